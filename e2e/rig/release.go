@@ -24,6 +24,10 @@ type Release struct {
 	Respect bool
 
 	ServerSide, ServerSideDiff, Replace, CreateNamespace bool
+	// Options are further sync options, such as PruneLast=true.
+	Options []string
+	// NoPrune leaves in the cluster what Git no longer holds.
+	NoPrune bool
 	// Force lets Argo CD delete and create what it cannot patch.
 	Force bool
 	// Automated leaves the sync to Argo CD, with self-heal.
@@ -37,7 +41,7 @@ type Release struct {
 type object = map[string]any
 
 func (r Release) syncOptions() []string {
-	options := []string{}
+	options := append([]string{}, r.Options...)
 	for option, on := range map[string]bool{
 		"ServerSideApply=true": r.ServerSide, "Replace=true": r.Replace,
 		"CreateNamespace=true": r.CreateNamespace, "RespectIgnoreDifferences=true": r.Respect,
@@ -80,7 +84,7 @@ func (a *App) Application(r Release, revision string) map[string]any {
 	}
 	policy := object{"syncOptions": r.syncOptions()}
 	if r.Automated {
-		policy["automated"] = object{"prune": true, "selfHeal": true}
+		policy["automated"] = object{"prune": !r.NoPrune, "selfHeal": true}
 	}
 	spec := object{
 		"project":     cmp.Or(r.Project, "default"),
@@ -112,7 +116,7 @@ func (r Release) operation(user string) object {
 	if r.ApplyStrategy {
 		strategy = "apply"
 	}
-	sync := object{"prune": true, "syncOptions": r.syncOptions(), "syncStrategy": object{strategy: object{"force": r.Force}}}
+	sync := object{"prune": !r.NoPrune, "syncOptions": r.syncOptions(), "syncStrategy": object{strategy: object{"force": r.Force}}}
 	if r.Only != "" {
 		sync["resources"] = []object{{"group": "apps", "kind": "Deployment", "name": r.Only}}
 	}
