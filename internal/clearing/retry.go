@@ -103,6 +103,8 @@ func (c *Clearer) explain(ref transform.Ref, err error) error {
 		advice = "clearing needs get and patch on the workload"
 	case code == http.StatusUnauthorized:
 		advice = "the API server does not accept these credentials; renew them"
+	case code == http.StatusNotFound:
+		advice = fmt.Sprintf("that answer is not the API server's; check for a proxy or a service mesh in the way to %s", c.Client.Host)
 	case code == http.StatusConflict:
 		advice = fmt.Sprintf("something changed it during each of %d tries; try again, or pause what keeps writing to it", maxConflicts)
 	case unreachable(err) && c.InHook:

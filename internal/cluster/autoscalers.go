@@ -69,6 +69,7 @@ func (c *Client) Autoscalers(ctx context.Context, kind transform.Kind, resource 
 			obj := &unstructured.Unstructured{Object: map[string]any{"spec": live.Spec}}
 			obj.SetGroupVersionKind(kind.WithVersion(resource.Version))
 			obj.SetName(live.Metadata.Name)
+			obj.SetAnnotations(live.Metadata.Annotations)
 			read, active := transform.ReadAutoscaler(obj, live.Metadata.Namespace)
 			if !active {
 				continue

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -41,7 +42,10 @@ func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, boo
 		var group metav1.APIGroup
 		err := Into(ctx, c.REST.Get().AbsPath("/apis", kind.Group), &group)
 		if apierrors.IsNotFound(err) {
-			return Resource{}, false, nil
+			return Resource{}, false, c.confirmNotServed(ctx, kind.Group, err)
+		}
+		if err == nil && len(group.Versions) == 0 {
+			err = fmt.Errorf("the answer for the API group %s is not the API server's; check for a proxy in the way", kind.Group)
 		}
 		if err != nil {
 			return Resource{}, false, err
@@ -62,6 +66,19 @@ func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, boo
 		}
 	}
 	return Resource{}, false, nil
+}
+
+// confirmNotServed returns notFound unless the API server's own list of groups lacks the group. The API server's
+// 404 for a group is plain text, and so looks like that of a proxy in the way.
+func (c *Client) confirmNotServed(ctx context.Context, group string, notFound error) error {
+	var list metav1.APIGroupList
+	if err := Into(ctx, c.REST.Get().AbsPath("/apis"), &list); err != nil {
+		return fmt.Errorf("listing the API groups: %w", err)
+	}
+	if list.Kind != "APIGroupList" || slices.ContainsFunc(list.Groups, func(g metav1.APIGroup) bool { return g.Name == group }) {
+		return fmt.Errorf("looking up the API group %s: %w", group, notFound)
+	}
+	return nil
 }
 
 // Into sends a request and decodes the answer. A refusal is an error that apierrors can classify.
