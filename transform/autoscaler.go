@@ -2,6 +2,8 @@ package transform
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,6 +20,10 @@ type Autoscaler struct {
 	Min, Max int64
 	// LeavesZero is set when it is known to scale up a workload that has no pods.
 	LeavesZero bool
+	// Paused is set for a ScaledObject whose annotations stop KEDA from adding pods.
+	Paused bool
+	// RestoresCount is set for a ScaledObject whose deletion sets the workload back to the count that KEDA first saw.
+	RestoresCount bool
 }
 
 type spec = map[string]any
@@ -69,9 +75,33 @@ func ReadAutoscaler(obj *unstructured.Unstructured, namespace string) (Autoscale
 		s, _ := obj.Object["spec"].(spec)
 		a, active := k.read(s)
 		a.Ref, a.Target.Namespace = ref, ref.Namespace
+		switch ref.Kind {
+		case "ScaledObject":
+			a.Paused = isPaused(obj)
+			a.LeavesZero = !a.Paused
+		case "HTTPScaledObject":
+			// The add-on then only counts requests, for a ScaledObject of the user's own.
+			active = annotation(obj, "httpscaledobject.keda.sh/skip-scaledobject-creation") != "true"
+		}
 		return a, active
 	}
 	return Autoscaler{}, false
+}
+
+// isPaused follows KEDA's apis/keda/v1alpha1/scaledobject_types.go, where a value that is no boolean counts as true.
+func isPaused(obj *unstructured.Unstructured) bool {
+	value := func(name string) any {
+		return field(obj.Object, "metadata", "annotations", "autoscaling.keda.sh/"+name)
+	}
+	if replicas := value("paused-replicas"); replicas != nil {
+		// KEDA itself takes the workload to any other count.
+		n, _ := strconv.Atoi(fmt.Sprint(replicas))
+		return n <= 0
+	}
+	return slices.ContainsFunc([]any{value("paused"), value("paused-scale-out")}, func(flag any) bool {
+		on, err := strconv.ParseBool(fmt.Sprint(flag))
+		return flag != nil && (on || err != nil)
+	})
 }
 
 func readHPA(s spec) (Autoscaler, bool) {
@@ -90,9 +120,10 @@ func readKEDA(s spec, minimum, maximum any) Autoscaler {
 			// The HTTP add-on called the name "deployment" before 0.7.
 			Name: cmp.Or(text(ref, "name"), text(ref, "deployment")),
 		},
-		Min:        countOr(minimum, 0),
-		Max:        countOr(maximum, 100),
-		LeavesZero: true,
+		Min:           countOr(minimum, 0),
+		Max:           countOr(maximum, 100),
+		LeavesZero:    true,
+		RestoresCount: field(s, "advanced", "restoreToOriginalReplicaCount") == true,
 	}
 }
 

@@ -19,11 +19,12 @@ func decide(obj *unstructured.Unstructured, i int, m matching) (Decision, bool, 
 	// Our own output must stay handed over when it is piped in again without the targets that produced it.
 	handedOver := replicas == nil && label(obj, LabelAutoscaled) == "true" && annotation(obj, AnnotationAutoscaler) == External
 	d := Decision{
-		Workload:    m.refs[i],
-		Index:       i,
-		Autoscalers: m.working[i],
-		Broken:      m.broken[i],
-		External:    m.targeted[i] || mode == ModeEnabled || handedOver,
+		Workload:     m.refs[i],
+		Index:        i,
+		Autoscalers:  m.working[i],
+		Broken:       m.broken[i],
+		ScaledDownBy: m.scaledDown[m.refs[i].Canonical()],
+		External:     m.targeted[i] || mode == ModeEnabled || handedOver,
 	}
 	if n, ok := count(replicas); ok {
 		d.Replicas = &n

@@ -47,6 +47,8 @@ type Decision struct {
 	Broken []Autoscaler
 	// External is set when Options.Targets or ModeEnabled names it.
 	External bool
+	// ScaledDownBy is a Rollout in the source whose workloadRef takes this Deployment to zero.
+	ScaledDownBy *Ref
 	// Replicas is the count in the source, if it has one.
 	Replicas *int64
 	// InitialReplicas is set for a workload that is handed over.

@@ -19,6 +19,8 @@ const (
 	AnnotationAutoscaler = "hpa-handover/autoscaler"
 	// AnnotationInitialReplicas is the count that the keep guard gives a new workload.
 	AnnotationInitialReplicas = "hpa-handover/initial-replicas"
+	// AnnotationAtZero is the workload's [ZeroRule], for the guards, where AnnotationAutoscaler does not imply it.
+	AnnotationAtZero = "hpa-handover/at-zero"
 	// AnnotationSkipped says why a targeted workload kept its count. Argo CD shows nobody a plugin's stderr.
 	AnnotationSkipped = "hpa-handover/skipped"
 

@@ -13,7 +13,7 @@ import (
 func edit(obj *unstructured.Unstructured, d Decision) (*unstructured.Unstructured, error) {
 	// An empty value removes the key, so that marks from an earlier run never outlive their decision.
 	labels := map[string]string{LabelAutoscaled: ""}
-	annotations := map[string]string{AnnotationAutoscaler: "", AnnotationSkipped: ""}
+	annotations := map[string]string{AnnotationAutoscaler: "", AnnotationAtZero: "", AnnotationSkipped: ""}
 	out := maps.Clone(obj.Object)
 
 	switch d.Outcome {
@@ -21,6 +21,9 @@ func edit(obj *unstructured.Unstructured, d Decision) (*unstructured.Unstructure
 		labels[LabelAutoscaled] = "true"
 		annotations[AnnotationAutoscaler] = d.ScaledBy()
 		annotations[AnnotationInitialReplicas] = strconv.FormatInt(d.InitialReplicas, 10)
+		if rule := d.ZeroRule(); rule != usualZeroRule(d.ScaledBy()) {
+			annotations[AnnotationAtZero] = string(rule)
+		}
 		if s, ok := out["spec"].(spec); ok {
 			s = maps.Clone(s)
 			delete(s, "replicas")

@@ -12,9 +12,11 @@ const (
 	argoHook         = "argocd.argoproj.io/hook"
 	argoDeletePolicy = "argocd.argoproj.io/hook-delete-policy"
 	argoWave         = "argocd.argoproj.io/sync-wave"
-	argoSyncOptions  = "argocd.argoproj.io/sync-options"
 	helmHook         = "helm.sh/hook"
 )
+
+// AnnotationSyncOptions is Argo CD's: an object's own sync options, joined by commas.
+const AnnotationSyncOptions = "argocd.argoproj.io/sync-options"
 
 // field returns the value at path, or nil.
 func field(obj map[string]any, path ...string) any {
@@ -65,7 +67,16 @@ func IsHook(obj *unstructured.Unstructured) bool {
 
 // HasSyncOption reports whether obj's own annotation sets an Argo CD sync option, such as "Replace=true".
 func HasSyncOption(obj *unstructured.Unstructured, option string) bool {
-	return slices.ContainsFunc(strings.Split(annotation(obj, argoSyncOptions), ","), func(s string) bool {
-		return strings.TrimSpace(s) == option
-	})
+	return slices.Contains(SyncOptions(annotation(obj, AnnotationSyncOptions)), option)
+}
+
+// SyncOptions splits a value of AnnotationSyncOptions.
+func SyncOptions(value string) []string {
+	var options []string
+	for option := range strings.SplitSeq(value, ",") {
+		if option = strings.TrimSpace(option); option != "" {
+			options = append(options, option)
+		}
+	}
+	return options
 }

@@ -55,30 +55,43 @@ func IsOwnHook(obj *unstructured.Unstructured) bool {
 	return label(obj, LabelHook) == "true" && annotation(obj, argoHook) == "PreSync" && ownName.MatchString(obj.GetName())
 }
 
-// scope is one namespace's hook, so that no rights cross a namespace.
+// scope is one Job's share of the workloads. They are of one namespace, so that no rights cross a namespace.
 type scope struct {
 	name, namespace string
 	workloads       []Ref
-	leavesZero      map[Ref]bool
+	zeroRules       map[Ref]ZeroRule
+}
+
+// maxNameBytes bounds the names in one Job. Client-side apply copies each of the hook's objects into an annotation,
+// and annotations hold 256 KiB. A name can stand twice in the arguments, and the job parameter needs room too.
+const maxNameBytes = 96 << 10
+
+func scopesOf(appName string, decisions []Decision) []scope {
+	rules := map[Ref]ZeroRule{}
+	for _, d := range decisions {
+		if d.Outcome == HandedOver {
+			rules[d.Workload.Canonical()] = d.ZeroRule()
+		}
+	}
+	var scopes []scope
+	size := 0
+	for _, ref := range slices.SortedFunc(maps.Keys(rules), Ref.Compare) {
+		cost := len(ref.Kind) + len(ref.Group) + len(ref.Name) + len(`"--leaves-zero=./",`)
+		if size += cost; len(scopes) == 0 || scopes[len(scopes)-1].namespace != ref.Namespace || size > maxNameBytes {
+			scopes, size = append(scopes, scope{namespace: ref.Namespace, zeroRules: rules}), cost
+		}
+		last := &scopes[len(scopes)-1]
+		last.workloads = append(last.workloads, ref)
+	}
+	for i := range scopes {
+		scopes[i].name = hookName(appName, scopes[i].workloads)
+	}
+	return scopes
 }
 
 func (h *Hook) objects(appName string, decisions []Decision) ([]*unstructured.Unstructured, error) {
-	byNamespace := map[string]map[Ref]bool{}
-	for _, d := range decisions {
-		if d.Outcome != HandedOver {
-			continue
-		}
-		ref := d.Workload.Canonical()
-		if byNamespace[ref.Namespace] == nil {
-			byNamespace[ref.Namespace] = map[Ref]bool{}
-		}
-		byNamespace[ref.Namespace][ref] = d.LeavesZero()
-	}
 	var objs []*unstructured.Unstructured
-	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		s := scope{namespace: namespace, leavesZero: byNamespace[namespace]}
-		s.workloads = slices.SortedFunc(maps.Keys(s.leavesZero), Ref.Compare)
-		s.name = hookName(appName, s.workloads)
+	for _, s := range scopesOf(appName, decisions) {
 		if h.NetworkPolicy {
 			objs = append(objs, h.networkPolicy(s))
 		}

@@ -6,6 +6,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -28,8 +29,25 @@ func (h *Hook) job(s scope) (*unstructured.Unstructured, error) {
 		if job, err = p.apply(job); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.Name, err)
 		}
+		if err := checkSize(job); err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Name, err)
+		}
 	}
 	return job, nil
+}
+
+// checkSize leaves room for the annotations that Argo CD adds.
+func checkSize(job *unstructured.Unstructured) error {
+	const limit = validation.TotalAnnotationSizeLimitB - 4<<10
+	text, err := job.MarshalJSON()
+	size := len(text)
+	for key, value := range job.GetAnnotations() {
+		size += len(key) + len(value)
+	}
+	if size > limit {
+		return fmt.Errorf("it makes the hook's Job %d KiB, and client-side apply takes at most %d KiB; shorten the patch", size>>10, limit>>10)
+	}
+	return err
 }
 
 // jobSpec sets no ttlSecondsAfterFinished: Argo CD 2.14 waits for ever on a hook that deletes itself.
@@ -79,8 +97,10 @@ func (h *Hook) container(s scope) corev1.Container {
 	for _, w := range s.workloads {
 		name := Ref{Group: w.Group, Kind: w.Kind, Name: w.Name}.String()
 		names = append(names, name)
-		if s.leavesZero[w] {
+		if rule := s.zeroRules[w]; rule == ZeroKeep {
 			args = append(args, "--leaves-zero="+name)
+		} else if rule != ZeroStart {
+			args = append(args, "--at-zero="+name+"="+string(rule))
 		}
 	}
 	memory := resource.MustParse("64Mi")

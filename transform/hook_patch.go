@@ -99,7 +99,7 @@ func checkPatched(was, is *batchv1.Job) error {
 func syncAnnotations(job *batchv1.Job) map[string]string {
 	found := map[string]string{}
 	for key, value := range job.Annotations {
-		if strings.HasPrefix(key, argoHook) || strings.HasPrefix(key, helmHook) || key == argoWave || key == argoSyncOptions {
+		if strings.HasPrefix(key, argoHook) || strings.HasPrefix(key, helmHook) || key == argoWave || key == AnnotationSyncOptions {
 			found[key] = value
 		}
 	}

@@ -17,21 +17,27 @@ type matching struct {
 	working  map[int][]Autoscaler
 	broken   map[int][]Autoscaler
 	targeted map[int]bool
-	problems []Problem
+	// scaledDown leads from a Deployment to the Rollout that takes it to zero.
+	scaledDown map[Ref]*Ref
+	problems   []Problem
 }
 
 func match(objs []*unstructured.Unstructured, opts Options) (matching, error) {
 	m := matching{
-		refs:     make([]Ref, len(objs)),
-		working:  map[int][]Autoscaler{},
-		broken:   map[int][]Autoscaler{},
-		targeted: map[int]bool{},
+		refs:       make([]Ref, len(objs)),
+		working:    map[int][]Autoscaler{},
+		broken:     map[int][]Autoscaler{},
+		targeted:   map[int]bool{},
+		scaledDown: map[Ref]*Ref{},
 	}
 	alike := map[Ref][]int{}
 	for i, obj := range objs {
 		m.refs[i] = RefOf(obj, opts.Namespace)
 		key := m.refs[i].loose()
 		alike[key] = append(alike[key], i)
+		if ref, ok := ReadWorkloadRef(obj, opts.Namespace); ok && ref.ScalesDown && !IsHook(obj) {
+			m.scaledDown[ref.Deployment] = &m.refs[i]
+		}
 	}
 	for _, a := range autoscalersIn(objs, m.refs, opts.Namespace) {
 		m.addAutoscaler(a, alike[a.Target.loose()])

@@ -46,6 +46,9 @@ func (r Ref) Canonical() Ref {
 	return r
 }
 
+// IsRollout reports whether r is an Argo Rollout, the one workload whose count has no default.
+func (r Ref) IsRollout() bool { return r.Group == "argoproj.io" && r.Kind == "Rollout" }
+
 // Compare orders by namespace, kind, group and name.
 func (r Ref) Compare(o Ref) int {
 	return cmp.Or(

@@ -94,7 +94,7 @@ func (a *assessment) state() State {
 		return TakenBack
 	case a.live.Annotations[transform.AnnotationMode] == transform.ModeDisabled:
 		return Disabled
-	case a.claims.ParkedByGit() && !a.leavesZero:
+	case a.claims.Zero == claim.ZeroByGit && !a.leavesZero:
 		return Parked
 	case a.adopting():
 		return Adopting
@@ -177,7 +177,9 @@ func (a *assessment) predict(keepGuard bool) error {
 	}
 	switch {
 	case a.usesPlugin():
-		ours.LeavesZero = a.leavesZero
+		if ours.Zero = transform.ZeroRuleOf(a.live.Annotations); a.leavesZero {
+			ours.Zero = transform.ZeroKeep
+		}
 		ours.Hook = !slices.ContainsFunc(a.parameter("hook"), func(value string) bool {
 			on, err := strconv.ParseBool(strings.TrimSpace(value))
 			return err == nil && !on

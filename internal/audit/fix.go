@@ -7,6 +7,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/clearing"
 	"github.com/hpa-handover/hpa-handover/internal/report"
+	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // Fix clears the claims that a sync could drop, and takes the findings that this settles out of the report. It
@@ -16,7 +17,11 @@ func (r *Report) Fix(ctx context.Context, clearer *clearing.Clearer) error {
 	var workloads []clearing.Workload
 	for i := range r.Workloads {
 		if w := &r.Workloads[i]; w.clearable {
-			rows, workloads = append(rows, w), append(workloads, clearing.Workload{Ref: w.Object, LeavesZero: w.leavesZero})
+			workload := clearing.Workload{Ref: w.Object}
+			if w.leavesZero {
+				workload.Zero = transform.ZeroKeep
+			}
+			rows, workloads = append(rows, w), append(workloads, workload)
 		}
 	}
 	results := clearer.All(ctx, workloads)

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 const (
@@ -20,15 +22,48 @@ const (
 	LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 	// ArgoManager is Argo CD's field manager, for both kinds of apply.
 	ArgoManager = "argocd-controller"
+	// KubectlManager is the field manager of a plain kubectl apply.
+	KubectlManager = "kubectl-client-side-apply"
+	// HPAManager is the field manager of every HorizontalPodAutoscaler, also of one that KEDA made.
+	HPAManager = "kube-controller-manager"
+	// KEDAManager is the field manager of KEDA's operator, which scales to and from zero.
+	KEDAManager = "keda"
+	// RolloutsManager is the field manager of the Argo Rollouts controller.
+	RolloutsManager = "rollouts-controller"
+	// HelmManager is Helm's field manager.
+	HelmManager = "helm"
+	// OwnManager is this project's field manager.
+	OwnManager = "hpa-handover"
 )
+
+// ArgoApply is the claim of Argo CD's server-side apply.
+var ArgoApply = Owner{Manager: ArgoManager, Operation: metav1.ManagedFieldsOperationApply}
+
+// IsArgoCD reports whether a field manager is Argo CD's. Under Replace it sends none, and the API server names the
+// entry after the program.
+func IsArgoCD(manager string) bool {
+	return manager == ArgoManager || manager == "argocd-application-controller" || manager == "argocd"
+}
 
 // Workload is the part of a live object that claims are read from. A workload's JSON decodes into it.
 type Workload struct {
+	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
 		// Replicas is nil where the kind has no default, as a Rollout may not.
 		Replicas *int64 `json:"replicas"`
 	} `json:"spec"`
+}
+
+// Labelled reports whether the workload has the label of those that are handed over.
+func (w *Workload) Labelled() bool { return w.Labels[transform.LabelAutoscaled] == "true" }
+
+// Count returns the number of pods that the workload asks for. A Rollout's controller reads no count as 1.
+func (w *Workload) Count() int64 {
+	if w.Spec.Replicas == nil {
+		return 1
+	}
+	return *w.Spec.Replicas
 }
 
 // Owner is an entry of managedFields that holds spec.replicas.
@@ -49,24 +84,22 @@ type Claims struct {
 	// LastAppliedManager is the field manager that owns the annotation, if any does.
 	LastAppliedManager string
 	Owners             []Owner
+	// Zero says who set the count to 0. It is empty for any other count.
+	Zero ZeroOwner
+
+	// wasKEDA is set if the last release handed the workload over to KEDA.
+	wasKEDA bool
 }
 
 // Stale reports whether there is a claim that an apply could drop. Writers of the scale subresource never do.
 func (c Claims) Stale() bool {
-	return c.InLastApplied || slices.ContainsFunc(c.Owners, func(o Owner) bool { return o.Subresource == "" })
+	return c.InLastApplied || slices.ContainsFunc(c.Owners, c.isClaim)
 }
 
-// AtZero reports whether the workload asks for no pods.
-func (c Claims) AtZero() bool { return isZero(c.Live) }
-
-// ParkedByGit reports whether the workload is at zero because its manifest said so.
-func (c Claims) ParkedByGit() bool {
-	return c.AtZero() && (isZero(c.LastAppliedCount) || slices.Contains(c.Owners, argoApply))
+// isClaim spares the writer of a zero, because its entry is what tells a later release whose zero it is.
+func (c Claims) isClaim(o Owner) bool {
+	return o.Subresource == "" && (c.Zero == "" || c.isDeployer(o))
 }
-
-var argoApply = Owner{Manager: ArgoManager, Operation: metav1.ManagedFieldsOperationApply}
-
-func isZero(n *int64) bool { return n != nil && *n == 0 }
 
 // CorruptError is a last-applied annotation that is not a manifest. It never quotes the annotation, which can
 // hold secrets.
@@ -95,7 +128,7 @@ func Read(w *Workload) (Claims, error) {
 			return Claims{}, err
 		}
 		if count {
-			c.Owners = append(c.Owners, ownerOf(entry))
+			c.Owners = append(c.Owners, OwnerOf(entry))
 		}
 		annotation, err := owns(entry, "f:metadata", "f:annotations", "f:"+LastApplied)
 		if err != nil {
@@ -106,11 +139,11 @@ func Read(w *Workload) (Claims, error) {
 			c.LastAppliedManager = entry.Manager
 		}
 	}
+	if isZero(c.Live) {
+		c.wasKEDA = transform.NamesKEDA(w.Annotations[transform.AnnotationAutoscaler])
+		c.Zero = c.zeroOwner(w.Labelled())
+	}
 	return c, nil
-}
-
-func ownerOf(entry metav1.ManagedFieldsEntry) Owner {
-	return Owner{Manager: entry.Manager, Operation: entry.Operation, Subresource: entry.Subresource}
 }
 
 func owns(entry metav1.ManagedFieldsEntry, path ...string) (bool, error) {
@@ -145,23 +178,42 @@ func lookup(value []byte, path ...string) (json.RawMessage, bool, error) {
 	return value, true, nil
 }
 
-// without removes parent.key, which must be present. With prune, a parent that this empties goes too.
-func without(text []byte, parent, key string, prune bool) (object, error) {
-	var outer, inner object
-	if err := json.Unmarshal(text, &outer); err != nil {
+// without removes parent.key. With prune, a parent that this empties goes too.
+func without(text []byte, parent, key string, prune bool) ([]byte, error) {
+	return edit(text, parent, prune, func(inner object) { delete(inner, key) })
+}
+
+// with sets parent.key to a JSON value.
+func with(text []byte, parent, key, value string) ([]byte, error) {
+	return edit(text, parent, false, func(inner object) { inner[key] = json.RawMessage(value) })
+}
+
+func edit(text []byte, parent string, prune bool, change func(inner object)) ([]byte, error) {
+	outer, err := decodeObject(text)
+	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(outer[parent], &inner); err != nil {
+	inner, err := decodeObject(outer[parent])
+	if err != nil {
 		return nil, err
 	}
-	delete(inner, key)
-	if prune && len(inner) == 0 {
+	if change(inner); prune && len(inner) == 0 {
 		delete(outer, parent)
-		return outer, nil
+	} else if outer[parent], err = inner.encode(); err != nil {
+		return nil, err
 	}
-	var err error
-	outer[parent], err = inner.encode()
-	return outer, err
+	return outer.encode()
+}
+
+// decodeObject takes no text, and null, for an empty object.
+func decodeObject(text []byte) (o object, err error) {
+	if len(text) > 0 {
+		err = json.Unmarshal(text, &o)
+	}
+	if o == nil {
+		o = object{}
+	}
+	return o, err
 }
 
 // encode ends the text with a newline, as kubectl does in last-applied.

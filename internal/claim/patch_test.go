@@ -11,6 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
+	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 const (
@@ -25,10 +27,24 @@ func entry(manager, operation, subresource, fields string) string {
 	if subresource != "" {
 		fields += `,"subresource":"` + subresource + `"`
 	}
+	if operation == "Apply" {
+		fields += `,"apiVersion":"apps/v1","fieldsType":"FieldsV1"`
+	}
 	return fmt.Sprintf(`{"manager":%q,"operation":%q,"fieldsV1":%s}`, manager, operation, fields)
 }
 
-var hpa = entry("kube-controller-manager", "Update", "scale", countOnly)
+var (
+	hpa      = entry(HPAManager, "Update", "scale", countOnly)
+	keda     = entry(KEDAManager, "Update", "scale", countOnly)
+	person   = entry("kubectl", "Update", "scale", countOnly)
+	flagger  = entry("flagger", "Update", "", countOnly)
+	applied  = entry(ArgoManager, "Apply", "", countOnly)
+	underHPA = Release{Zero: transform.ZeroStart, HandedOver: true}
+)
+
+func withOptions(workload, options string) string {
+	return strings.Replace(workload, `"annotations":{`, fmt.Sprintf(`"annotations":{%q:%q,`, transform.AnnotationSyncOptions, options), 1)
+}
 
 func quote(s string) string {
 	text, _ := json.Marshal(s)
@@ -36,13 +52,13 @@ func quote(s string) string {
 }
 
 func live(count int, lastApplied string, entries ...string) string {
-	return fmt.Sprintf(`{"metadata":{"resourceVersion":"7","annotations":{%q:%s},"managedFields":[%s]},"spec":{"replicas":%d}}`,
+	return fmt.Sprintf(`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"resourceVersion":"7","annotations":{%q:%s},"managedFields":[%s]},"spec":{"replicas":%d}}`,
 		LastApplied, quote(lastApplied), strings.Join(entries, ","), count)
 }
 
 var cases = map[string]struct {
-	live       string
-	leavesZero bool
+	live string
+	next Release
 	// after is the workload once patched, or "" for no patch.
 	after, manager string
 	wakes          bool
@@ -70,22 +86,36 @@ var cases = map[string]struct {
 	},
 	"no claim": {live: live(8, `{"spec":{}}`, entry(ArgoManager, "Apply", "", more), hpa)},
 	"parked client-side": {
-		live:    live(0, `{"spec":{"replicas":0}}`, entry(ArgoManager, "Update", "", clientSide), hpa),
-		after:   live(0, `{"spec":{"replicas":0}}`, entry(ArgoManager, "Update", "", clientSide)),
+		live:    live(0, `{"spec":{"replicas":0}}`, entry(ArgoManager, "Update", "", clientSide)),
+		after:   live(0, `{"spec":{"replicas":0}}`, entry(ArgoManager, "Update", "", annotationOnly), applied),
 		manager: ArgoManager, wakes: true,
 	},
 	"parked server-side": {
-		live:    live(0, `{"spec":{"replicas":3}}`, entry(ArgoManager, "Apply", "", countOnly), entry("other", "Apply", "", countOnly), hpa),
-		after:   live(0, `{"spec":{}}`+"\n", entry(ArgoManager, "Apply", "", countOnly)),
-		manager: "hpa-handover", wakes: true,
+		live:    live(0, "", applied, entry(HelmManager, "Update", "", countOnly)),
+		after:   live(0, `{"apiVersion":"apps/v1","kind":"Deployment","spec":{"replicas":0}}`+"\n", applied),
+		manager: OwnManager, wakes: true,
 	},
-	"parked, with Git's claim alone": {live: live(0, "", entry(ArgoManager, "Apply", "", countOnly)), wakes: true},
+	"parked, with Git's claims alone": {live: live(0, `{"spec":{"replicas":0}}`, applied), wakes: true},
 	"parked under KEDA": {
-		live: live(0, `{"spec":{"replicas":0}}`, hpa), leavesZero: true, after: live(0, `{"spec":{}}`+"\n", hpa), manager: "hpa-handover",
+		live: live(0, `{"spec":{"replicas":0}}`, applied), next: Release{Zero: transform.ZeroKeep},
+		after: live(0, `{"spec":{}}`+"\n", "{}"), manager: OwnManager,
 	},
-	"a person's zero": {
-		live: live(0, `{"spec":{"replicas":2}}`, hpa), after: live(0, `{"spec":{}}`+"\n", hpa), manager: "hpa-handover",
+	"KEDA's zero, under an HPA": {
+		live: live(0, `{"spec":{}}`, entry(ArgoManager, "Apply", "", more), keda), next: underHPA,
+		after: live(0, `{"spec":{"replicas":0}}`+"\n", entry(ArgoManager, "Apply", "", countAndMore)), manager: OwnManager, wakes: true,
 	},
+	"KEDA's zero, cleared by hand": {live: live(0, `{"spec":{}}`, keda)},
+	"a person's zero, copied by Respect": {
+		live: live(0, `{"spec":{"replicas":0}}`, applied, person), next: underHPA, after: live(0, `{"spec":{}}`+"\n", person), manager: OwnManager,
+	},
+	"the writer of a zero keeps its entry": {live: live(0, `{"spec":{}}`, flagger), next: underHPA},
+	"the hook drops a live Replace": {
+		live: withOptions(live(8, ""), "Replace=true"), next: underHPA, after: live(8, ""), manager: OwnManager,
+	},
+	"and no other option": {
+		live: withOptions(live(8, ""), "Prune=false, Replace=true"), next: underHPA, after: withOptions(live(8, ""), "Prune=false"), manager: OwnManager,
+	},
+	"by hand, Git may still want Replace": {live: withOptions(live(8, ""), "Replace=true")},
 }
 
 func decode(t *testing.T, text []byte) *Workload {
@@ -113,7 +143,7 @@ func TestClear(t *testing.T) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			w := decode(t, []byte(c.live))
-			p, err := Clear(w, c.leavesZero)
+			p, err := Clear(w, c.next)
 			if err != nil || p.Wakes != c.wakes || (p.Body == nil) != (c.after == "") {
 				t.Fatalf("got the patch %s, wakes %t, error %v", p.Body, p.Wakes, err)
 			}
@@ -126,13 +156,16 @@ func TestClear(t *testing.T) {
 			if diff := cmp.Diff(decode(t, []byte(c.after)), patched(t, w, p), cmpopts.EquateEmpty()); diff != "" {
 				t.Errorf("-want +got:\n%s", diff)
 			}
+			if diff := cmp.Diff(patched(t, w, p).Annotations, p.Apply(w).Annotations); diff != "" {
+				t.Errorf("Apply differs from the patch: %s", diff)
+			}
 		})
 	}
 }
 
 func TestCorruptAnnotationIsNotQuoted(t *testing.T) {
 	for _, text := range []string{`{"spec":"hunter2`, `["hunter2"]`, `{"spec":"hunter2"}`} {
-		_, err := Clear(decode(t, []byte(live(8, text))), false)
+		_, err := Clear(decode(t, []byte(live(8, text))), Release{})
 		if !errors.As(err, new(CorruptError)) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", text, err)
 		}
@@ -142,14 +175,15 @@ func TestCorruptAnnotationIsNotQuoted(t *testing.T) {
 // Whatever the object, the patch leaves the count, drops no claim but on replicas, and is not needed twice.
 func FuzzClear(f *testing.F) {
 	for _, c := range cases {
-		f.Add(c.live, c.leavesZero)
+		f.Add(c.live, string(c.next.Zero))
 	}
-	f.Fuzz(func(t *testing.T, text string, leavesZero bool) {
+	f.Fuzz(func(t *testing.T, text, rule string) {
+		next := Release{Zero: transform.ZeroRule(rule)}
 		var w Workload
 		if json.Unmarshal([]byte(text), &w) != nil {
 			return
 		}
-		p, err := Clear(&w, leavesZero)
+		p, err := Clear(&w, next)
 		if err != nil || p.Body == nil {
 			return
 		}
@@ -158,7 +192,7 @@ func FuzzClear(f *testing.F) {
 			t.Fatalf("the patch %s is not of metadata alone: %v", p.Body, err)
 		}
 		after := patched(t, &w, p)
-		again, err := Clear(after, leavesZero)
+		again, err := Clear(after, next)
 		if err != nil || again.Body != nil || again.Wakes != p.Wakes || !p.Wakes && again.Claims.Stale() {
 			t.Fatalf("after %s came %+v, %v", p.Body, again, err)
 		}

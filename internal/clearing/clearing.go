@@ -24,8 +24,8 @@ const concurrency = 8
 // Workload is one workload to clear.
 type Workload struct {
 	transform.Ref
-	// LeavesZero says that its autoscaler scales up from no pods.
-	LeavesZero bool
+	// Zero says which zeros the next release ends.
+	Zero transform.ZeroRule
 }
 
 // Clearer clears workloads in one cluster.
@@ -35,7 +35,8 @@ type Clearer struct {
 	DryRun bool
 	// Patience is how long a request is retried for. Zero is DefaultPatience.
 	Patience time.Duration
-	// InHook also retries a 403, as the hook's RoleBinding takes a moment to take effect.
+	// InHook says that the next manifest is known to be handed over. It also retries a 403, as the hook's
+	// RoleBinding takes a moment to take effect.
 	InHook bool
 
 	resources sync.Map // schema.GroupKind to cluster.Resource
@@ -85,7 +86,7 @@ func (c *Clearer) attempt(ctx context.Context, result *Result) error {
 	if err := cluster.Into(ctx, c.Client.REST.Get().MaxRetries(0).AbsPath(resource.Path(w.Namespace), w.Name), &live); err != nil {
 		return cluster.IgnoreAbsent(err)
 	}
-	patch, err := claim.Clear(&live, w.LeavesZero)
+	patch, err := claim.Clear(&live, claim.Release{Zero: w.Zero, HandedOver: c.InHook})
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (c *Clearer) attempt(ctx context.Context, result *Result) error {
 			return cluster.IgnoreAbsent(err)
 		}
 	}
-	result.Claims = patch.Claims
+	result.Claims, result.LiveReplace = patch.Claims, claim.HasReplace(&live) && !c.InHook
 	switch {
 	case patch.Wakes:
 		result.Outcome = Parked

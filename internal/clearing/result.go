@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // Outcome is what happened to one workload.
@@ -16,7 +17,7 @@ const (
 	Unchanged Outcome = "unchanged"
 	// Absent is a workload, or its CRD, that does not exist yet.
 	Absent Outcome = "absent"
-	// Parked is a workload that Git holds at zero. That claim is kept, so that a sync without the field wakes it.
+	// Parked is a workload at a zero that must end. Git claims the zero, so that a sync without the field starts it.
 	Parked   Outcome = "parked"
 	Failed   Outcome = "failed"
 	NotTried Outcome = "not tried"
@@ -29,6 +30,8 @@ type Result struct {
 	DryRun   bool
 	// Claims are those that were found.
 	Claims claim.Claims
+	// LiveReplace is set if the live object keeps the sync option Replace=true.
+	LiveReplace bool
 	// Err is set if it Failed. It names the workload, and says what to do.
 	Err error
 }
@@ -43,15 +46,22 @@ func (r Result) String() string {
 	case Absent:
 		return s + ": it does not exist yet, so nothing claims its count"
 	case Parked:
+		if r.Claims.Zero != claim.ZeroByGit {
+			return fmt.Sprintf("%s: %s set it to 0 and will not start it again, so the next sync does", s, r.Claims.ZeroSetBy())
+		}
 		return s + ": Git set it to 0, and that claim is kept, so that the next sync without replicas starts it"
 	case Unchanged:
 		s += ": nothing claims its count"
 	}
-	if r.Claims.AtZero() && !r.Workload.LeavesZero {
-		return fmt.Sprintf("%s; it stays at 0, which an HPA never leaves; to start it: kubectl scale %s --replicas=1", s, kubectlName(r.Workload.Ref))
-	}
 	if r.Claims.Live != nil {
 		s += fmt.Sprintf("; it stays at %d", *r.Claims.Live)
+	}
+	if r.Claims.Zero != "" && r.Workload.Zero != transform.ZeroKeep {
+		s += fmt.Sprintf(", which an HPA never leaves; %s set that zero; to start it: kubectl scale %s --replicas=1", r.Claims.ZeroSetBy(), kubectlName(r.Workload.Ref))
+	}
+	if r.LiveReplace {
+		s += fmt.Sprintf("; Argo CD 3.3 and later replace it while the live object has Replace=true; if Git no longer has that option: kubectl annotate %s %s-",
+			kubectlName(r.Workload.Ref), transform.AnnotationSyncOptions)
 	}
 	return s
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/clearing"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
+	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // terminationLog is the file that the kubelet copies into the pod's status, which Argo CD shows.
@@ -22,6 +24,7 @@ type clearOptions struct {
 	dryRun     bool
 	job        string
 	leavesZero []string
+	atZero     map[string]string
 	patience   time.Duration
 }
 
@@ -53,8 +56,9 @@ The hook's Job runs this. A workload that does not exist yet is a success.`,
 	flags.BoolVar(&o.dryRun, "dry-run", false, "Have the API server check each patch, and store nothing")
 	flags.StringVar(&o.job, "job", "", "The Job that runs this command")
 	flags.StringArrayVar(&o.leavesZero, "leaves-zero", nil, "A workload whose autoscaler scales up from zero")
+	flags.StringToStringVar(&o.atZero, "at-zero", nil, "Which zeros of a workload the release ends, as NAME=paused or NAME=external")
 	flags.DurationVar(&o.patience, "patience", clearing.DefaultPatience, "How long a failing request is retried")
-	for _, name := range []string{"job", "leaves-zero", "patience"} {
+	for _, name := range []string{"job", "leaves-zero", "at-zero", "patience"} {
 		flags.Lookup(name).Hidden = true
 	}
 	return cmd
@@ -73,7 +77,12 @@ func (o *clearOptions) run(ctx context.Context, p Process, args []string) error 
 		if workloads[i].Ref, err = clearing.ParseWorkload(arg, client.Namespace); err != nil {
 			return err
 		}
-		workloads[i].LeavesZero = slices.Contains(o.leavesZero, arg)
+		// Only the hook knows what scales the workload after the release.
+		if slices.Contains(o.leavesZero, arg) {
+			workloads[i].Zero = transform.ZeroKeep
+		} else if o.job != "" {
+			workloads[i].Zero = cmp.Or(transform.ZeroRule(o.atZero[arg]), transform.ZeroStart)
+		}
 	}
 	clearer := &clearing.Clearer{Client: client, DryRun: o.dryRun, Patience: o.patience, InHook: o.job != ""}
 	if o.job != "" {

@@ -68,7 +68,7 @@ func (f *forecaster) withPlugin(ctx context.Context, method Method, adopted bool
 	}
 	w, manifest := Write{Method: method}, f.handed
 	if f.Outcome == transform.HandedOver {
-		w.Hook, w.LeavesZero = f.hook, f.LeavesZero()
+		w.Hook, w.Zero = f.hook, f.ZeroRule()
 		if f.KeepGuard {
 			w.GuardStartsAt = f.InitialReplicas
 		}

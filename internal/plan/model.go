@@ -5,8 +5,6 @@
 package plan
 
 import (
-	"encoding/json"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,8 +39,9 @@ type Write struct {
 	Replicas *int64
 	Null     bool
 
-	// Hook is set if the claims are cleared first. LeavesZero is what the hook is told of the autoscaler.
-	Hook, LeavesZero bool
+	// Hook is set if the claims are cleared first. Zero says which zeros the release ends.
+	Hook bool
+	Zero transform.ZeroRule
 	// GuardStartsAt is the initial count of a workload that the keep guard covers, and otherwise 0.
 	GuardStartsAt int64
 }
@@ -65,12 +64,10 @@ func Predict(live *claim.Workload, w Write) (int64, error) {
 	}
 	count := Count(live)
 	switch {
-	case !w.resets(before, claims):
-		return count, nil
-	case w.GuardStartsAt == 0:
-		return defaultCount, nil
-	case count == 0 && !Labelled(live):
+	case w.GuardStartsAt > 0 && claims.ZeroEnds(w.Zero):
 		return w.GuardStartsAt, nil
+	case w.GuardStartsAt == 0 && w.resets(before, claims):
+		return defaultCount, nil
 	}
 	return count, nil
 }
@@ -110,21 +107,11 @@ func (w Write) afterHook(live *claim.Workload) (*claim.Workload, error) {
 	if !w.Hook {
 		return live, nil
 	}
-	patch, err := claim.Clear(live, w.LeavesZero)
+	patch, err := claim.Clear(live, claim.Release{Zero: w.Zero, HandedOver: true})
 	if err != nil || patch.Body == nil {
 		return live, err
 	}
-	var change claim.Workload
-	if err := json.Unmarshal(patch.Body, &change); err != nil {
-		return nil, err
-	}
-	after := *live
-	after.Annotations = maps.Clone(live.Annotations)
-	maps.Copy(after.Annotations, change.Annotations)
-	if change.ManagedFields != nil {
-		after.ManagedFields = change.ManagedFields
-	}
-	return &after, nil
+	return patch.Apply(live), nil
 }
 
 // Count returns the number of pods that a live workload asks for.

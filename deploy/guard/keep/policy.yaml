@@ -1,4 +1,5 @@
 # When Argo CD's write would let a handed-over workload fall back to the default count, keep the live one.
+# Start one that is new, or at a zero that nothing else would end. internal/guard has this rule in Go.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
@@ -27,18 +28,25 @@ spec:
         resources: [rollouts]
         operations: [CREATE, UPDATE]
   variables:
-    # Under Replace, Argo CD sends no field manager, and is known only by these names.
+    # Under Replace, Argo CD sends no field manager, and is known by these names.
     # This variable stays first: operators patch /spec/variables/0/expression.
     - name: argoUsers
       expression: >-
         ['system:serviceaccount:argocd:argocd-application-controller',
          'system:serviceaccount:kube-system:argocd-manager',
          'system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller']
+    # With no field manager, the API server names the writer's entry after its program.
+    - name: argoManagers
+      expression: "['argocd-controller', 'argocd-application-controller', 'argocd']"
+    - name: fieldManager
+      expression: "has(request.options) && has(request.options.fieldManager) ? request.options.fieldManager : ''"
+    # The last clause is Replace under impersonation, where the user is the project's account.
     - name: byArgo
       expression: >-
-        request.userInfo.username in variables.argoUsers ||
-        (has(request.options) && has(request.options.fieldManager) &&
-         request.options.fieldManager == 'argocd-controller')
+        request.userInfo.username in variables.argoUsers || variables.fieldManager == 'argocd-controller' ||
+        (variables.fieldManager == '' && has(object.spec) && dyn(object.metadata).?managedFields.orValue([]).exists(e,
+          e.?manager.orValue('') in variables.argoManagers &&
+          (!has(object.spec.replicas) || e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue())))
     # objectSelector also matches when only the old object has the label, as when an app leaves.
     - name: handedOver
       expression: object.metadata.?labels['hpa-handover/autoscaled'].orValue('') == 'true'
@@ -51,11 +59,46 @@ spec:
     - name: live
       expression: >-
         oldObject != null && has(oldObject.spec) && has(oldObject.spec.replicas) ? int(oldObject.spec.replicas) : -1
-    # A zero from before the handover was Git's, or Git's count would have ended it.
-    - name: starting
+    # From here to zeroEnds, this is internal/claim/zero.go. Only a write at zero evaluates it.
+    - name: owners
       expression: >-
-        oldObject == null ||
-        (variables.live == 0 && oldObject.metadata.?labels['hpa-handover/autoscaled'].orValue('') != 'true')
+        dyn(oldObject.metadata).?managedFields.orValue([]).filter(e, e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue())
+    - name: scalers
+      expression: >-
+        variables.owners.filter(e, e.?subresource.orValue('') != '' || !(
+          e.manager in variables.argoManagers || e.manager in ['kubectl-client-side-apply', 'helm', 'hpa-handover'] ||
+          e.fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kubectl.kubernetes.io/last-applied-configuration'].hasValue()
+        )).map(e, string(e.manager))
+    - name: wasKEDA
+      expression: oldObject.metadata.?annotations['hpa-handover/autoscaler'].orValue('').contains('ScaledObject/')
+    - name: zeroOwner
+      expression: >-
+        size(variables.scalers) > 0 ? (
+          variables.scalers[0] == 'rollouts-controller' ? 'rollouts' :
+          variables.scalers[0] == 'kube-controller-manager' ? 'hpa' :
+          variables.scalers[0].matches('^keda($|-)') ? 'keda' : 'other') :
+        (oldObject.metadata.?annotations['kubectl.kubernetes.io/last-applied-configuration'].orValue('').matches('"replicas":0[,}]') ||
+         variables.owners.exists(e, e.manager == 'argocd-controller' && e.operation == 'Apply') ||
+         (size(variables.owners) > 0 && oldObject.metadata.?labels['hpa-handover/autoscaled'].orValue('') != 'true')) ? 'git' :
+        variables.wasKEDA ? 'keda' : 'other'
+    - name: scaledBy
+      expression: object.metadata.?annotations['hpa-handover/autoscaler'].orValue('')
+    - name: zeroRule
+      expression: >-
+        object.metadata.?annotations['hpa-handover/at-zero'].orValue(
+          variables.scaledBy.contains('ScaledObject/') ? 'keep' : variables.scaledBy == 'external' ? 'external' : 'start')
+    - name: zeroEnds
+      expression: >-
+        variables.live == 0 && variables.zeroRule != 'keep' && (
+          variables.zeroOwner == 'git' ||
+          (variables.zeroOwner == 'keda' && (variables.zeroRule == 'start' || (variables.zeroRule == 'external' && variables.wasKEDA))) ||
+          (variables.zeroOwner == 'rollouts' && variables.zeroRule in ['start', 'paused', 'external']) ||
+          (variables.zeroOwner == 'hpa' && variables.zeroRule in ['start', 'paused']))
+    - name: starting
+      expression: oldObject == null || variables.zeroEnds
+    # With no claim on a zero, a sync that skips the hook leaves the zero in place.
+    - name: acts
+      expression: variables.defaulted || (has(object.spec) && object.spec.replicas == 0 && variables.zeroEnds)
     - name: initial
       expression: object.metadata.?annotations['hpa-handover/initial-replicas'].orValue('')
     - name: count
@@ -66,7 +109,7 @@ spec:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          variables.byArgo && variables.handedOver && variables.defaulted && variables.count >= 0
+          variables.byArgo && variables.handedOver && variables.acts && variables.count >= 0
           ? [JSONPatch{op: 'add', path: '/spec/replicas', value: variables.count}]
           : []
 ---

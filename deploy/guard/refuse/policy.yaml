@@ -26,18 +26,25 @@ spec:
         resources: [rollouts]
         operations: [UPDATE]
   variables:
-    # Under Replace, Argo CD sends no field manager, and is known only by these names.
+    # Under Replace, Argo CD sends no field manager, and is known by these names.
     # This variable stays first: operators patch /spec/variables/0/expression.
     - name: argoUsers
       expression: >-
         ['system:serviceaccount:argocd:argocd-application-controller',
          'system:serviceaccount:kube-system:argocd-manager',
          'system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller']
+    # With no field manager, the API server names the writer's entry after its program.
+    - name: argoManagers
+      expression: "['argocd-controller', 'argocd-application-controller', 'argocd']"
+    - name: fieldManager
+      expression: "has(request.options) && has(request.options.fieldManager) ? request.options.fieldManager : ''"
+    # The last clause is Replace under impersonation, where the user is the project's account.
     - name: byArgo
       expression: >-
-        request.userInfo.username in variables.argoUsers ||
-        (has(request.options) && has(request.options.fieldManager) &&
-         request.options.fieldManager == 'argocd-controller')
+        request.userInfo.username in variables.argoUsers || variables.fieldManager == 'argocd-controller' ||
+        (variables.fieldManager == '' && has(object.spec) && dyn(object.metadata).?managedFields.orValue([]).exists(e,
+          e.?manager.orValue('') in variables.argoManagers &&
+          (!has(object.spec.replicas) || e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue())))
     # objectSelector also matches when only the old object has the label, as when an app leaves.
     - name: handedOver
       expression: object.metadata.?labels['hpa-handover/autoscaled'].orValue('') == 'true'

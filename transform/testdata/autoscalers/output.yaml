@@ -24,14 +24,10 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations:
-    hpa-handover/autoscaler: ScaledObject/keda
-    hpa-handover/initial-replicas: "1"
-  labels:
-    hpa-handover/autoscaled: "true"
   name: keda
 spec:
   paused: false
+  replicas: 0
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject

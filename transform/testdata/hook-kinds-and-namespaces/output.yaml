@@ -379,6 +379,8 @@ spec:
         - clear
         - --job=hpa-handover-team-shop-6eab0e8b98
         - --namespace=shop
+        - --at-zero=ReplicaSet.apps/set=external
+        - --at-zero=StatefulSet.apps/db=external
         - Deployment.apps/old
         - Deployment.apps/web
         - ReplicaSet.apps/set

@@ -77,6 +77,7 @@ spec:
       - args:
         - clear
         - --job=hpa-handover-9deebb9842
+        - --at-zero=Deployment.apps/web=external
         - Deployment.apps/web
         command:
         - hpa-handover

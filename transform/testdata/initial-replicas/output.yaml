@@ -122,6 +122,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   annotations:
+    hpa-handover/at-zero: keep
     hpa-handover/autoscaler: HorizontalPodAutoscaler/to-zero
     hpa-handover/initial-replicas: "1"
   labels:

@@ -1,0 +1,88 @@
+package claim
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// ZeroOwner is who set a workload's count to 0. deploy/guard/keep/policy.yaml repeats this file in CEL.
+type ZeroOwner string
+
+// The owners.
+const (
+	ZeroByGit      ZeroOwner = "git"
+	ZeroByKEDA     ZeroOwner = "keda"
+	ZeroByRollouts ZeroOwner = "rollouts"
+	// ZeroByHPA is an HPA with minReplicas: 0.
+	ZeroByHPA ZeroOwner = "hpa"
+	// ZeroByOther is a person, Flagger, a downscaler, or a writer that has left no trace.
+	ZeroByOther ZeroOwner = "other"
+)
+
+// ZeroEnds reports whether a release under the rule must start the workload.
+func (c Claims) ZeroEnds(rule transform.ZeroRule) bool {
+	switch c.Zero {
+	case ZeroByGit:
+		return rule != transform.ZeroKeep
+	case ZeroByKEDA:
+		return rule == transform.ZeroStart || rule == transform.ZeroExternal && c.wasKEDA
+	case ZeroByRollouts:
+		return rule == transform.ZeroStart || rule == transform.ZeroPaused || rule == transform.ZeroExternal
+	case ZeroByHPA:
+		return rule == transform.ZeroStart || rule == transform.ZeroPaused
+	}
+	return false
+}
+
+// ZeroSetBy names the writer of a zero, for people.
+func (c Claims) ZeroSetBy() string {
+	names := map[ZeroOwner]string{ZeroByGit: "Git", ZeroByKEDA: "KEDA", ZeroByRollouts: "Argo Rollouts", ZeroByHPA: "an HPA"}
+	if name, ok := names[c.Zero]; ok {
+		return name
+	}
+	if writer, ok := c.scaler(); ok {
+		return "the field manager " + strconv.Quote(writer)
+	}
+	return "an unknown writer"
+}
+
+// zeroOwner goes by managedFields first. RespectIgnoreDifferences copies a live zero into the manifest, so a zero in
+// last-applied proves nothing; but a write that changes no value leaves the field with the one who set it.
+func (c Claims) zeroOwner(labelled bool) ZeroOwner {
+	writer, found := c.scaler()
+	switch {
+	case writer == RolloutsManager:
+		return ZeroByRollouts
+	case writer == HPAManager:
+		return ZeroByHPA
+	case writer == KEDAManager || strings.HasPrefix(writer, KEDAManager+"-"):
+		return ZeroByKEDA
+	case found:
+		return ZeroByOther
+	// With our label, a deployer's entry is no proof: it gets the field whenever the keep guard holds a zero.
+	case isZero(c.LastAppliedCount), slices.Contains(c.Owners, ArgoApply), !labelled && len(c.Owners) > 0:
+		return ZeroByGit
+	case c.wasKEDA:
+		return ZeroByKEDA
+	}
+	return ZeroByOther
+}
+
+// scaler returns the first owner of the count that is no deployer.
+func (c Claims) scaler() (manager string, found bool) {
+	if i := slices.IndexFunc(c.Owners, func(o Owner) bool { return !c.isDeployer(o) }); i >= 0 {
+		return c.Owners[i].Manager, true
+	}
+	return "", false
+}
+
+// isDeployer reports whether the owner writes manifests, and so speaks for Git.
+func (c Claims) isDeployer(o Owner) bool {
+	return o.Subresource == "" &&
+		(IsArgoCD(o.Manager) || slices.Contains([]string{KubectlManager, HelmManager, OwnManager, c.LastAppliedManager}, o.Manager))
+}
+
+func isZero(n *int64) bool { return n != nil && *n == 0 }
