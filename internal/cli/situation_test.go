@@ -1,0 +1,281 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/manifest"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// situation is a file of testdata/situations: an app, its cluster, and what its next sync does.
+type situation struct {
+	// Synced is the repo at the last sync, and Change what has been committed since.
+	Synced, Change commit
+	// Live says what has happened to Deployment/web since that sync. By default the HPA has scaled it to 10.
+	Live struct {
+		Replicas *int64
+		// Scaler owns the count. AppliedBy is the field manager of the last apply, if that was not Argo CD.
+		Scaler, AppliedBy string
+		// Patch is a merge patch for the Deployment, and AutoscalerPatch for the autoscaler.
+		Patch, AutoscalerPatch json.RawMessage
+	}
+	Guard string
+	// Settings is the data of argocd-cm, in the repo and in the cluster.
+	Settings map[string]string
+
+	// Want is the effect and the count, such as "falls 2". Workload is the kind that it is about, if not Deployment.
+	Want, Workload string
+	// Check, Plan and Audit are the ids of their findings. Adopt is its outcome.
+	Check, Plan, Audit []string
+	Adopt              string
+	// Blind gives the reason for each command that cannot see the situation, and so is not held to Want.
+	Blind map[string]string
+}
+
+// commit holds merge patches for the usual objects, and further files.
+type commit struct {
+	App, Deployment, Autoscaler json.RawMessage
+	// KEDA makes the autoscaler a ScaledObject, and AutoscalerIn moves it to a folder, or removes it with "nowhere".
+	KEDA         *bool
+	AutoscalerIn string
+	Plugin       *bool
+	// ReplicasNull writes replicas: null, which a merge patch cannot.
+	ReplicasNull bool
+	Files        map[string]string
+}
+
+const (
+	usualApp = `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop, namespace: argocd}, spec: {project: default,
+		destination: {name: in-cluster, namespace: shop}, source: {repoURL: "https://git.example.com/shop", path: web}}}`
+	usualDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, paused: false}}`
+	usualHPA        = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web},
+		spec: {minReplicas: 2, maxReplicas: 10, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`
+	usualScaledObject = `{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web},
+		spec: {minReplicaCount: 2, maxReplicaCount: 10, scaleTargetRef: {name: web}}}`
+)
+
+func patched(t *testing.T, text string, patches ...json.RawMessage) *unstructured.Unstructured {
+	t.Helper()
+	data, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(text, "\t", " ")))
+	for _, patch := range patches {
+		if must(t, err); patch != nil {
+			data, err = jsonpatch.MergePatch(data, patch)
+		}
+	}
+	must(t, err)
+	obj := &unstructured.Unstructured{}
+	must(t, obj.UnmarshalJSON(data))
+	return obj
+}
+
+func asJSON(t *testing.T, value any) string {
+	t.Helper()
+	text, err := json.Marshal(value)
+	must(t, err)
+	return string(text)
+}
+
+// revision is the repo after a commit.
+type revision struct {
+	app, deployment, autoscaler *unstructured.Unstructured
+	plugin                      bool
+	files                       map[string]string
+}
+
+func (s situation) revision(t *testing.T, change commit) revision {
+	on := func(now, before *bool) bool { return *cmp.Or(now, before, new(false)) }
+	r := revision{
+		app: patched(t, usualApp, s.Synced.App, change.App), deployment: patched(t, usualDeployment, s.Synced.Deployment, change.Deployment),
+		plugin: on(change.Plugin, s.Synced.Plugin), files: map[string]string{},
+	}
+	if r.plugin {
+		must(t, unstructured.SetNestedField(r.app.Object, "hpa-handover", "spec", "source", "plugin", "name"))
+	}
+	if s.Synced.ReplicasNull {
+		must(t, unstructured.SetNestedField(r.deployment.Object, nil, "spec", "replicas"))
+	}
+	patches := []json.RawMessage{s.Synced.Autoscaler, change.Autoscaler}
+	if change.KEDA != nil {
+		patches = patches[1:]
+	}
+	if folder := cmp.Or(change.AutoscalerIn, s.Synced.AutoscalerIn, "web"); folder != "nowhere" {
+		r.autoscaler = patched(t, map[bool]string{false: usualHPA, true: usualScaledObject}[on(change.KEDA, s.Synced.KEDA)], patches...)
+		r.files[folder+"/autoscaler.yaml"] = asJSON(t, r.autoscaler)
+	}
+	app, err := yaml.Marshal(r.app)
+	must(t, err)
+	r.files["app.yaml"], r.files["web/web.yaml"] = string(app), asJSON(t, r.deployment)
+	if s.Settings != nil {
+		r.files["install/argocd-cm.yaml"] = asJSON(t, s.settings(t))
+	}
+	maps.Copy(r.files, s.Synced.Files)
+	maps.Copy(r.files, change.Files)
+	return r
+}
+
+func (s situation) settings(t *testing.T) *unstructured.Unstructured {
+	return patched(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, data: `+asJSON(t, s.Settings)+`}`)
+}
+
+func git(t *testing.T, args ...string) {
+	t.Helper()
+	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd.Env = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("git %s: %v: %s", args, err, out)
+	}
+}
+
+func writeFiles(t *testing.T, files map[string]string) {
+	for name, text := range files {
+		if text != "" {
+			must(t, os.MkdirAll(filepath.Dir(name), 0o700))
+			must(t, os.WriteFile(name, []byte(text), 0o600))
+		}
+	}
+}
+
+// enter makes the working directory the situation's checkout, and returns the flags that reach its cluster.
+func (s situation) enter(t *testing.T) []string {
+	synced, now := s.revision(t, commit{}), s.revision(t, s.Change)
+	t.Chdir(t.TempDir())
+	writeFiles(t, synced.files)
+	git(t, "init", "--quiet")
+	git(t, "remote", "add", "origin", "https://git.example.com/shop")
+	git(t, "add", "--all")
+	git(t, "commit", "--quiet", "--message=synced")
+	for name := range synced.files {
+		must(t, os.Remove(name))
+	}
+	writeFiles(t, now.files)
+	return connectTo(t, s.cluster(t, synced, now))
+}
+
+func (s situation) cluster(t *testing.T, synced, now revision) apiServer {
+	objs := []*unstructured.Unstructured{synced.deployment}
+	if synced.autoscaler != nil {
+		objs = append(objs, patched(t, asJSON(t, synced.autoscaler), s.Live.AutoscalerPatch))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Synced.Files)) {
+		// Other files are values and templates.
+		more, _ := manifest.Read(name, strings.NewReader(s.Synced.Files[name]))
+		for _, obj := range more {
+			objs = append(objs, obj.Unstructured)
+		}
+	}
+	if synced.plugin && s.Live.AppliedBy == "" {
+		result, err := transform.Apply(objs, transform.Options{})
+		must(t, err)
+		objs = result.Objects
+	}
+	objs[0] = s.liveDeployment(t, objs[0], synced.app)
+	var resources []map[string]any
+	for _, obj := range objs {
+		obj.SetNamespace("shop")
+		ref := transform.RefOf(obj, "")
+		if s.Live.AppliedBy == claim.HelmManager {
+			continue
+		}
+		id := fmt.Sprintf("shop:%s/%s:shop/%s", ref.Group, ref.Kind, ref.Name)
+		must(t, unstructured.SetNestedField(obj.Object, id, "metadata", "annotations", "argocd.argoproj.io/tracking-id"))
+		removed := synced.autoscaler != nil && ref.Kind == synced.autoscaler.GetKind() && (now.autoscaler == nil || now.autoscaler.GetKind() != ref.Kind)
+		resources = append(resources, map[string]any{"group": ref.Group, "kind": ref.Kind, "namespace": "shop", "name": ref.Name, "requiresPruning": removed})
+	}
+	source, _, _ := unstructured.NestedMap(synced.app.Object, "spec", "source")
+	now.app.Object["status"] = map[string]any{"resources": resources, "history": []any{map[string]any{"source": source}}}
+	objs = append(objs, now.app, s.settings(t))
+	const admission = "apiVersion: admissionregistration.k8s.io/v1, "
+	for _, text := range map[string][]string{
+		"keep":   {`{` + admission + `kind: MutatingAdmissionPolicyBinding, metadata: {name: hpa-handover-keep}}`},
+		"refuse": {`{` + admission + `kind: ValidatingAdmissionPolicyBinding, metadata: {name: hpa-handover-refuse}, spec: {validationActions: [Deny]}}`},
+		"webhook": {
+			`{` + admission + `kind: MutatingWebhookConfiguration, metadata: {name: hpa-handover}, webhooks: [{clientConfig: {service: {namespace: hpa-handover}}}]}`,
+			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: hpa-handover-webhook, namespace: hpa-handover},
+				spec: {template: {spec: {containers: [{args: [--mode=keep]}]}}}, status: {readyReplicas: 2}}`,
+		},
+	}[s.Guard] {
+		objs = append(objs, patched(t, text))
+	}
+	return objs
+}
+
+// liveDeployment is what a client-side apply, and then a scaler's write, leave behind.
+func (s situation) liveDeployment(t *testing.T, applied, app *unstructured.Unstructured) *unstructured.Unstructured {
+	live := applied.DeepCopy()
+	count := *cmp.Or(s.Live.Replicas, new(int64(10)))
+	must(t, unstructured.SetNestedField(live.Object, count, "spec", "replicas"))
+	if spec := asJSON(t, app); strings.Contains(spec, "RespectIgnoreDifferences") && strings.Contains(spec, "/spec/replicas") {
+		applied = live
+	}
+	entry := func(manager, fields string) metav1.ManagedFieldsEntry {
+		return metav1.ManagedFieldsEntry{Manager: manager, Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: metav1.NewFieldsV1(fields)}
+	}
+	entries := []metav1.ManagedFieldsEntry{entry(cmp.Or(s.Live.Scaler, claim.HPAManager), `{"f:spec":{"f:replicas":{}}}`)}
+	if !slices.Contains([]string{claim.ArgoManager, claim.KubectlManager, claim.RolloutsManager}, s.Live.Scaler) {
+		entries[0].Subresource = "scale"
+	}
+	deployer := cmp.Or(s.Live.AppliedBy, claim.ArgoManager)
+	entries = append(entries, entry(deployer, `{"f:metadata":{"f:annotations":{"f:`+claim.LastApplied+`":{}}}}`))
+	if deployer == claim.KubectlManager {
+		entries = append(entries, entry(claim.ArgoManager, `{"f:spec":{"f:paused":{}}}`))
+	}
+	if deployer != claim.HelmManager {
+		must(t, unstructured.SetNestedField(live.Object, asJSON(t, applied), "metadata", "annotations", claim.LastApplied))
+	}
+	live.SetManagedFields(entries)
+	return patched(t, asJSON(t, live), s.Live.Patch)
+}
+
+// ask runs the four commands. Only check and adopt are told of the guard: the others find it.
+func (s situation) ask(t *testing.T) map[string]outcome {
+	connection := s.enter(t)
+	var guard []string
+	if s.Guard == "keep" {
+		guard = []string{"--keep-guard"}
+	} else if s.Guard != "" {
+		guard = []string{"--guard", s.Guard}
+	}
+	return map[string]outcome{
+		"check": runCommand(t, append([]string{"check", "--base=HEAD", "-o", "json"}, guard...)...),
+		"plan":  runCommand(t, append([]string{"plan", "--app=app.yaml", "--model-only", "-o", "json"}, connection...)...),
+		"audit": runCommand(t, append([]string{"audit", "-o", "json"}, connection...)...),
+		"adopt": runCommand(t, append([]string{"adopt", "app.yaml"}, guard...)...),
+	}
+}
+
+var testdata, _ = filepath.Abs("testdata")
+
+func readSituation(t *testing.T, name string) (s situation) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(testdata, "situations", name+".yaml"))
+	must(t, err)
+	must(t, yaml.UnmarshalStrict(text, &s))
+	return s
+}
+
+// eachFile runs a subtest for each file of a folder of testdata, by its name without the extension.
+func eachFile(t *testing.T, folder string, test func(t *testing.T, name string)) {
+	entries, err := os.ReadDir(filepath.Join(testdata, folder))
+	if must(t, err); len(entries) == 0 {
+		t.Fatalf("testdata/%s is empty", folder)
+	}
+	for _, entry := range entries {
+		name := strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name()))
+		t.Run(name, func(t *testing.T) { test(t, name) })
+	}
+}

@@ -1,0 +1,5 @@
+# The plugin has synced it.
+synced:
+  plugin: true
+want: keeps
+adopt: unchanged

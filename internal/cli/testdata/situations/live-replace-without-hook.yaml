@@ -1,0 +1,13 @@
+# From 3.3, Argo CD reads Replace=true from the live object too.
+synced:
+  deployment: {spec: {replicas: null}}
+  deployment: {metadata: {annotations: {argocd.argoproj.io/sync-options: Replace=true}}}
+change:
+  deployment: {metadata: {annotations: null}}
+want: falls 1
+check: [replicas-deleted]
+plan: [count-falls]
+audit: [count-unknown]
+adopt: adopted
+blind:
+  adopt: It does not read the last commit.

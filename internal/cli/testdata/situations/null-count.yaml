@@ -1,0 +1,8 @@
+# "replicas:" with no value asks for the default on every sync.
+synced:
+  replicasNull: true
+want: falls 1
+check: [replicas-set]
+plan: [count-falls]
+audit: [replicas-set]
+adopt: adopted

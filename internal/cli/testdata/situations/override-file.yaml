@@ -1,0 +1,8 @@
+# Argo CD merges .argocd-source.yaml into a native source, and refuses it beside a plugin.
+synced:
+  files: {web/.argocd-source.yaml: "directory: {recurse: true}"}
+want: falls 2
+check: [replicas-set]
+plan: [count-falls]
+audit: [replicas-set]
+adopt: refused

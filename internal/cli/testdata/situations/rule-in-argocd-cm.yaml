@@ -1,0 +1,8 @@
+# A global rule counts for every app that has the sync option.
+synced:
+  app:
+    spec:
+      syncPolicy: {syncOptions: [RespectIgnoreDifferences=true]}
+settings: {resource.customizations.ignoreDifferences.apps_Deployment: 'jsonPointers: [/spec/replicas]'}
+want: keeps
+adopt: refused

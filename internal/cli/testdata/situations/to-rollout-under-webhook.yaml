@@ -1,0 +1,19 @@
+# The webhook starts the Rollout at the Deployment's count.
+synced:
+  plugin: true
+  deployment: {spec: {replicas: null}}
+change:
+  autoscaler: {spec: {scaleTargetRef: {apiVersion: argoproj.io/v1alpha1, kind: Rollout}}}
+  files:
+    web/rollout.yaml: |
+      apiVersion: argoproj.io/v1alpha1
+      kind: Rollout
+      metadata: {name: web}
+      spec: {workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web, scaleDown: onsuccess}}
+workload: Rollout
+guard: webhook
+want: starts 10
+adopt: unchanged
+blind:
+  audit: It does not read Git.
+  adopt: It does not read the last commit.
