@@ -55,6 +55,8 @@ type Response struct {
 	Rendered []*unstructured.Unstructured
 	// Origins has an entry for each rendered object.
 	Origins []Origin
+	// Warnings say where another version of Argo CD would render something else.
+	Warnings []string
 	transform.Result
 }
 
@@ -64,11 +66,12 @@ func Generate(ctx context.Context, req Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	objs, err := read(ctx, req, c.source)
+	var resp Response
+	objs, err := read(ctx, req, c.source, func(warning string) { resp.Warnings = append(resp.Warnings, warning) })
 	if err != nil {
 		return Response{}, err
 	}
-	resp := Response{Rendered: make([]*unstructured.Unstructured, len(objs)), Origins: make([]Origin, len(objs))}
+	resp.Rendered, resp.Origins = make([]*unstructured.Unstructured, len(objs)), make([]Origin, len(objs))
 	for i, obj := range objs {
 		resp.Rendered[i], resp.Origins[i] = obj.Unstructured, Origin{obj.File, obj.Line}
 	}
@@ -86,7 +89,7 @@ func Generate(ctx context.Context, req Request) (Response, error) {
 	return resp, nil
 }
 
-func read(ctx context.Context, req Request, source render.Source) ([]manifest.Object, error) {
+func read(ctx context.Context, req Request, source render.Source, warn func(string)) ([]manifest.Object, error) {
 	if req.Input != nil {
 		return readInput(req.Input, source)
 	}
@@ -109,6 +112,7 @@ func read(ctx context.Context, req Request, source render.Source) ([]manifest.Ob
 		APIVersions: req.APIVersions,
 		Env:         variables,
 		Settings:    render.Settings{Helm: req.Settings.Helm, KustomizeBuildOptions: req.Settings.KustomizeBuildOptions},
+		Warn:        warn,
 	})
 }
 

@@ -65,6 +65,9 @@ func explain(p Process, resp plugin.Response) {
 		lines = []string{fmt.Sprintf("no workload among the %d objects, so there is nothing to hand over", len(resp.Objects))}
 	}
 	log.Info(strings.Join(lines, "\n"))
+	for _, warning := range resp.Warnings {
+		log.Warn(warning)
+	}
 	for _, problem := range resp.Problems {
 		// A skipped workload's own line has said it.
 		if problem.Kind != transform.BrokenReference {

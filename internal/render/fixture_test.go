@@ -93,6 +93,8 @@ type scenario struct {
 	want    []string
 	count   int
 	wantErr string
+	// wantWarning is a piece of the only warning.
+	wantWarning string
 }
 
 func (s scenario) request(t *testing.T) (req Request, top string, err error) {
@@ -124,6 +126,8 @@ func (s scenario) run(t *testing.T) {
 	req, top, err := s.request(t)
 	before := snapshot(t, top)
 	var objs []manifest.Object
+	var warnings []string
+	req.Warn = func(warning string) { warnings = append(warnings, warning) }
 	if err == nil {
 		objs, err = Render(t.Context(), req)
 	}
@@ -143,6 +147,9 @@ func (s scenario) run(t *testing.T) {
 	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	if len(warnings) != min(len(s.wantWarning), 1) || !strings.Contains(strings.Join(warnings, ""), s.wantWarning) {
+		t.Errorf("got the warnings %q, want %q", warnings, s.wantWarning)
 	}
 	if want := max(s.count, 1); len(objs) != want {
 		t.Errorf("got %d objects, want %d:\n%s", len(objs), want, got)

@@ -46,6 +46,8 @@ type Request struct {
 	// Env holds the ARGOCD_APP_ variables that Argo CD substitutes.
 	Env      map[string]string
 	Settings Settings
+	// Warn, if set, is told where the result depends on the version of Argo CD.
+	Warn func(string)
 }
 
 // Render returns the app's objects, and leaves its folder unchanged. It is safe for concurrent use.
@@ -117,7 +119,10 @@ func render(ctx context.Context, req Request) ([]manifest.Object, error) {
 	}
 	switch tool {
 	case helmTool:
-		return helm.Render(ctx, req.Settings.Helm, root, path, orZero(req.Source.Helm), app)
+		if req.Warn == nil {
+			req.Warn = func(string) {}
+		}
+		return helm.Render(ctx, req.Settings.Helm, root, path, orZero(req.Source.Helm), app, req.Warn)
 	case kustomizeTool:
 		return kustomize.Render(ctx, kustomize.Build{
 			Root: root, Dir: path, Block: orZero(req.Source.Kustomize), App: app,

@@ -29,19 +29,24 @@ var overlay = tree{
 func TestDirectory(t *testing.T) {
 	files := tree{"app/a.yaml": "# a\n---\n" + configMap("a"), "app/values.yaml": "a: b", "app/notes.txt": "kind: [", "app/x/y/b.yml": configMap("b")}
 	runAll(t, map[string]scenario{
-		"top level only":          {files: files, want: []string{"app/a.yaml:3 "}},
-		"recurse":                 {files: files, directory: "recurse: true", count: 2, want: []string{"app/x/y/b.yml:1 "}},
-		"star crosses slash":      {files: files, directory: "{recurse: true, include: 'x*.yml'}", want: []string{`"b"`}},
-		"exclude":                 {files: files, directory: "{recurse: true, exclude: '{x/*,z}'}", want: []string{`"a"`}},
-		"bad glob":                {files: files, directory: "include: '['", wantErr: "directory.include"},
-		"skip marker":             {files: files.with(tree{"app/c.yaml": "# +argocd:skip-file-rendering\n" + configMap("c")})},
-		"symlink within the repo": {files: tree{"app/a.yaml": "-> ../a", "a": configMap("a"), "app/gone.yaml": "-> nowhere"}},
-		"broken manifest":         {files: tree{"app/a.yaml": configMap("a") + "x: y: z"}, wantErr: "app/a.yaml:5: invalid YAML"},
-		"other JSON":              {files: tree{"app/package.json": "{}"}, wantErr: "directory.exclude"},
-		"one file":                {files: files, path: "x/y/b.yml", want: []string{"app/x/y/b.yml:1 "}},
-		"one file, no manifest":   {files: files, path: "values.yaml", wantErr: "no kind"},
-		"one file, empty":         {files: tree{"app/a.yaml": ""}, path: "a.yaml", wantErr: "holds no manifests"},
-		"missing path":            {files: files, path: "nope", wantErr: "nope: file does not exist"},
+		"top level only":     {files: files, want: []string{"app/a.yaml:3 "}},
+		"recurse":            {files: files, directory: "recurse: true", count: 2, want: []string{"app/x/y/b.yml:1 "}},
+		"star crosses slash": {files: files, directory: "{recurse: true, include: 'x*.yml'}", want: []string{`"b"`}},
+		"exclude":            {files: files, directory: "{recurse: true, exclude: '{x/*,z}'}", want: []string{`"a"`}},
+		"bad glob":           {files: files, directory: "include: '['", wantErr: "directory.include"},
+		"any extension": {
+			files:     files.with(tree{"app/c.yaml.sealed": configMap("c"), "app/logo.png": "\x89PNG\r\n\x1a\n\x00\xff"}),
+			directory: "disableExtensionFilter: true", count: 2, want: []string{"app/c.yaml.sealed:1 "},
+		},
+		"any extension picks the renderer": {files: tree{"app/Chart.yaml": chartFile("app"), "app/a.tmpl": configMap("a")}, directory: "disableExtensionFilter: true", want: []string{"app/a.tmpl:1 "}},
+		"skip marker":                      {files: files.with(tree{"app/c.yaml": "# +argocd:skip-file-rendering\n" + configMap("c")})},
+		"symlink within the repo":          {files: tree{"app/a.yaml": "-> ../a", "a": configMap("a"), "app/gone.yaml": "-> nowhere"}},
+		"broken manifest":                  {files: tree{"app/a.yaml": configMap("a") + "x: y: z"}, wantErr: "app/a.yaml:5: invalid YAML"},
+		"other JSON":                       {files: tree{"app/package.json": "{}"}, wantErr: "directory.exclude"},
+		"one file":                         {files: files, path: "x/y/b.yml", want: []string{"app/x/y/b.yml:1 "}},
+		"one file, no manifest":            {files: files, path: "values.yaml", wantErr: "no kind"},
+		"one file, empty":                  {files: tree{"app/a.yaml": ""}, path: "a.yaml", wantErr: "holds no manifests"},
+		"missing path":                     {files: files, path: "nope", wantErr: "nope: file does not exist"},
 		"jsonnet": {
 			files: tree{
 				"app/a.jsonnet":   "function(n) [null, (import 'k.libsonnet') + {n: n, v: std.extVar('v')}]",

@@ -27,6 +27,9 @@ var rendered = [][]app{
 		`kubeVersion: v1.29.1+k3s1`, `kubeVersion: "1.29"`, `apiVersions: [other.io/v1]`,
 		`valueFiles: [../env/prod.yaml, /env/$ARGOCD_APP_PROJECT_NAME.yaml]`,
 		`{valueFiles: [gone.yaml, "../env/${ARGOCD_APP_NAMESPACE}.yaml"], ignoreMissingValueFiles: true}`,
+		// A repeat that changes nothing. Globs, other repeats and version: v4 follow later versions, and have unit tests.
+		`valueFiles: [../env/prod.yaml, /env/prod.yaml]`,
+		`{valueFiles: ["gone/*.yaml"], ignoreMissingValueFiles: true}`,
 		`values: "a: 1\na: on\nb: $ARGOCD_APP_NAME\nbig: 12345678901234567890"`,
 		`{values: "a: 1", valuesObject: {port: 80, big: 1234567890123, "on": "on", f: 1.0, s: "0755", nested: {dropped: null}, text: "a\n b\n"}}`,
 		`{values: "a: 1", valuesObject: {}}`,
@@ -70,7 +73,7 @@ var rendered = [][]app{
 // refused are sources that neither renders.
 var refused = [][]app{
 	blocks("chart", "helm", "",
-		`version: v2`, `valueFiles: [gone.yaml]`, `valueFiles: [../../x.yaml]`, `valueFiles: ["file:///x.yaml"]`, `values: "port: text"`,
+		`version: v2`, `valueFiles: [gone.yaml]`, `valueFiles: ["gone/*.yaml"]`, `valueFiles: [../../x.yaml]`, `valueFiles: ["file:///x.yaml"]`, `values: "port: text"`,
 		`releaseName: Not_Valid`, `kubeVersion: latest`, `fileParameters: [{name: a, path: gone}]`, `parameters: [{name: a, value: 1}]`),
 	blocks("overlay", "kustomize", "",
 		`version: v4.5.7`, `images: [nginx]`, `replicas: [{name: web, count: many}]`, `replicas: [{name: gone, count: 1}]`,

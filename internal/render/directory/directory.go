@@ -79,7 +79,7 @@ func (r *renderer) list(ctx context.Context) ([]string, error) {
 			return fs.SkipDir
 		case entry.IsDir():
 			return ctx.Err()
-		case !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(path)):
+		case !r.block.DisableExtensionFilter && !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(path)):
 			return nil
 		}
 		// Argo CD refuses a symlink that leaves the repo even when a glob excludes it.

@@ -2,9 +2,9 @@ package helm
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,7 +14,7 @@ import (
 )
 
 // templateArgs joins each flag to its value, and puts the release name after "--", so that no value is read as a flag.
-func (r *renderer) templateArgs() ([]string, error) {
+func (r *renderer) templateArgs(ctx context.Context) ([]string, error) {
 	kubeVersion, apiVersions, err := r.app.Capabilities(r.block.KubeVersion, r.block.APIVersions)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (r *renderer) templateArgs() ([]string, error) {
 	if r.block.SkipTests {
 		args = append(args, "--skip-tests")
 	}
-	values, err := r.valueArgs()
+	values, err := r.valueArgs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -47,20 +47,22 @@ func (r *renderer) templateArgs() ([]string, error) {
 	return append(args, "--", cmp.Or(r.block.ReleaseName, r.app.ShortName(), "release-name"), "."), nil
 }
 
-func (r *renderer) valueArgs() ([]string, error) {
-	var args []string
-	for i, file := range r.block.ValueFiles {
-		path, err := r.locate(file)
-		if errors.Is(err, fs.ErrNotExist) {
-			if r.block.IgnoreMissingValueFiles {
-				continue
-			}
-			err = fmt.Errorf("%w: correct the path, or set ignoreMissingValueFiles", err)
-		}
-		if err != nil {
+func (r *renderer) valueArgs(ctx context.Context) ([]string, error) {
+	entries := make([]ValueFile, len(r.block.ValueFiles))
+	for i, name := range r.block.ValueFiles {
+		var err error
+		if entries[i], err = r.locate(name); err != nil {
 			return nil, fmt.Errorf("helm.valueFiles[%d]: %w", i, err)
 		}
-		args = append(args, ValuesFlag(path))
+	}
+	files, warnings, err := ExpandValueFiles(ctx, entries, r.block.IgnoreMissingValueFiles)
+	if err != nil {
+		return nil, err
+	}
+	r.warnings = append(r.warnings, warnings...)
+	var args []string
+	for _, file := range files {
+		args = append(args, ValuesFlag(file.Path))
 	}
 	inline := []byte(r.block.Values)
 	if object := r.block.ValuesObject; len(object) > 0 && string(object) != "null" {
@@ -101,11 +103,14 @@ func (r *renderer) parameterArgs() ([]string, error) {
 		set(flag, p.Name, escapeCommas(r.app.Expand(p.Value)))
 	}
 	for i, p := range r.block.FileParameters {
-		path, err := r.locate(p.Path)
+		file, err := r.locate(p.Path)
+		if err == nil {
+			file, err = file.resolve()
+		}
 		if err != nil {
 			return nil, fmt.Errorf("helm.fileParameters[%d]: %w", i, err)
 		}
-		set("--set-file", p.Name, strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(path))
+		set("--set-file", p.Name, strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(file.Path))
 	}
 	return args, nil
 }
@@ -118,25 +123,17 @@ func escapeCommas(value string) string {
 	return strings.NewReplacer(`\,`, `\,`, ",", `\,`).Replace(value)
 }
 
-// locate returns the URL, or the resolved path, of a file that the block names.
-func (r *renderer) locate(file string) (string, error) {
+// locate returns the URL, or the absolute path, of a file that the block names.
+func (r *renderer) locate(file string) (ValueFile, error) {
 	file = r.app.Expand(file)
 	if parsed, err := url.Parse(file); err == nil && parsed.Scheme != "" {
 		if parsed.Scheme != "https" && parsed.Scheme != "http" {
-			return "", fmt.Errorf("the URL scheme %q is not allowed, and no Helm plugin runs: use https, or a path in the repo", parsed.Scheme)
+			return ValueFile{}, fmt.Errorf("the URL scheme %q is not allowed, and no Helm plugin runs: use https, or a path in the repo", parsed.Scheme)
 		}
-		return file, nil
+		return ValueFile{r.root, file}, nil
 	}
-	path := filepath.Join(r.dir, file)
 	if strings.HasPrefix(file, "/") {
-		path = r.root.FromTop(r.app.Subfolder, file)
+		return ValueFile{r.root, r.root.FromTop(r.app.Subfolder, file)}, nil
 	}
-	path, err := r.root.Resolve(path)
-	if err != nil {
-		return "", err
-	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a regular file", r.root.Name(path))
-	}
-	return path, nil
+	return ValueFile{r.root, filepath.Join(r.dir, file)}, nil
 }

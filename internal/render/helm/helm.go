@@ -27,13 +27,21 @@ type renderer struct {
 	block   source.Helm
 	app     source.App
 	scratch string
+
+	warnings []string
 }
 
-// Render returns the objects of the chart in dir. program is "" for helm on PATH.
-func Render(ctx context.Context, program string, root repo.Root, dir string, block source.Helm, app source.App) ([]manifest.Object, error) {
-	objs, err := (&renderer{program: program, root: root, dir: dir, block: block, app: app}).render(ctx)
+// Render returns the objects of the chart in dir, and warns where they depend on Argo CD's version.
+// program is "" for helm on PATH.
+func Render(ctx context.Context, program string, root repo.Root, dir string, block source.Helm, app source.App, warn func(string)) ([]manifest.Object, error) {
+	r := &renderer{program: program, root: root, dir: dir, block: block, app: app}
+	chart := "chart " + root.Name(filepath.Join(dir, "Chart.yaml"))
+	objs, err := r.render(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("chart %s: %w", root.Name(filepath.Join(dir, "Chart.yaml")), err)
+		return nil, fmt.Errorf("%s: %w", chart, err)
+	}
+	for _, warning := range r.warnings {
+		warn(chart + ": " + warning)
 	}
 	return objs, nil
 }
@@ -54,7 +62,10 @@ func (r *renderer) render(ctx context.Context) (_ []manifest.Object, err error) 
 	}
 	defer remove()
 
-	args, err := r.templateArgs()
+	if err := r.checkVersion(ctx); err != nil {
+		return nil, err
+	}
+	args, err := r.templateArgs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +83,20 @@ func (r *renderer) render(ctx context.Context) (_ []manifest.Object, err error) 
 		return nil, err
 	}
 	return r.parse(out)
+}
+
+// checkVersion only warns, because the key picks no program in Argo CD either (NewCmd in util/helm/cmd.go).
+// v3 says nothing about the program: Argo CD 3.5 accepts it, and runs Helm 4.
+func (r *renderer) checkVersion(ctx context.Context) error {
+	if r.block.Version != "v4" {
+		return nil
+	}
+	version, err := r.run(ctx, r.scratch, "version", "--template={{.Version}}")
+	if bytes.HasPrefix(version, []byte("v3.")) {
+		r.warnings = append(r.warnings, fmt.Sprintf("helm.version is v4, but the helm program is %s, which treats null values differently. "+
+			"Build the image with a v4 HELM_VERSION, or name Helm 4 in HPA_HANDOVER_HELM", bytes.TrimSpace(version)))
+	}
+	return err
 }
 
 // Find returns the absolute path of the helm program.

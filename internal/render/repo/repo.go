@@ -41,11 +41,15 @@ func (r Root) Resolve(path string) (string, error) {
 	case err == nil && r.Holds(resolved):
 		return resolved, nil
 	case !r.Holds(path):
-		return "", fmt.Errorf("%s is %w: move it inside, or widen --repo-root or the app's manifest-generate-paths", r.Name(path), ErrOutside)
+		return "", r.outside(path)
 	case err == nil:
 		return "", fmt.Errorf("%s leads %w through a symlink: put the file itself there", r.Name(path), ErrOutside)
 	}
 	return "", r.explain(path, err)
+}
+
+func (r Root) outside(path string) error {
+	return fmt.Errorf("%s is %w: move it inside, or widen --repo-root or the app's manifest-generate-paths", r.Name(path), ErrOutside)
 }
 
 // FromTop takes a path from the top of the Git repository. subfolder is where the root is in it, usually "".

@@ -112,7 +112,7 @@ func typeOfKey(t reflect.Type, key string) (reflect.Type, error) {
 
 // Validate refuses what a plugin cannot honour.
 func (h *Helm) Validate() error {
-	if h.Version != "" && h.Version != "v3" {
+	if !slices.Contains([]string{"", "v3", "v4"}, h.Version) {
 		return fmt.Errorf("helm.version: %q is not supported: remove the key; the operator picks the helm program, with HPA_HANDOVER_HELM", h.Version)
 	}
 	if strings.Contains(h.ReleaseName, "{{") {

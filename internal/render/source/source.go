@@ -92,6 +92,8 @@ type Directory struct {
 	Include string  `json:"include,omitempty"`
 	Exclude string  `json:"exclude,omitempty"`
 	Jsonnet Jsonnet `json:"jsonnet,omitzero"`
+	// DisableExtensionFilter reads files of any name.
+	DisableExtensionFilter bool `json:"disableExtensionFilter,omitempty"`
 }
 
 // Jsonnet applies to every .jsonnet file of a directory.
@@ -126,7 +128,7 @@ func (k *Kustomize) Empty() bool {
 
 // Empty reports whether Argo CD's controller drops the block, which then does not pick the renderer.
 func (d *Directory) Empty() bool {
-	return d == nil || !d.Recurse && d.Include == "" && d.Exclude == "" && noKeys(d.Jsonnet)
+	return d == nil || !d.Recurse && !d.DisableExtensionFilter && d.Include == "" && d.Exclude == "" && noKeys(d.Jsonnet)
 }
 
 func noKeys(block any) bool {
