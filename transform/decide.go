@@ -8,6 +8,20 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
+// Exempt returns why obj keeps its own count whatever scales it: ReasonHook or ReasonDisabled.
+func Exempt(obj *unstructured.Unstructured) (Reason, bool) {
+	switch {
+	case IsHook(obj):
+		return ReasonHook, true
+	case annotation(obj, AnnotationMode) == ModeDisabled:
+		return ReasonDisabled, true
+	}
+	return "", false
+}
+
+// Parks reports whether a manifest's count parks its workload: it is 0, and no autoscaler would leave zero.
+func Parks(replicas int64, leavesZero bool) bool { return replicas == 0 && !leavesZero }
+
 // decide returns false for an object that is not a workload: it is of another kind, and nothing names it.
 func decide(obj *unstructured.Unstructured, i int, m matching) (Decision, bool, error) {
 	mode := field(obj.Object, "metadata", "annotations", AnnotationMode)
@@ -31,14 +45,13 @@ func decide(obj *unstructured.Unstructured, i int, m matching) (Decision, bool, 
 	}
 	_, supported := WorkloadKind(d.Workload)
 	named := d.Autoscaled() || len(d.Broken) > 0
+	exemption, exempt := Exempt(obj)
 
 	switch {
 	case !supported && !named:
 		return Decision{}, false, nil
-	case IsHook(obj):
-		d.Outcome, d.Reason = LeftAlone, ReasonHook
-	case mode == ModeDisabled:
-		d.Outcome, d.Reason = LeftAlone, ReasonDisabled
+	case exempt:
+		d.Outcome, d.Reason = LeftAlone, exemption
 	case !named:
 		d.Outcome, d.Reason = LeftAlone, ReasonNotAutoscaled
 	case !d.Autoscaled():
@@ -47,7 +60,7 @@ func decide(obj *unstructured.Unstructured, i int, m matching) (Decision, bool, 
 		d.Outcome, d.Reason = Skipped, ReasonUnsupportedKind
 	case HasSyncOption(obj, "Replace=true"):
 		d.Outcome, d.Reason = Skipped, ReasonReplace
-	case d.Replicas != nil && *d.Replicas == 0 && !d.LeavesZero():
+	case d.Replicas != nil && Parks(*d.Replicas, d.LeavesZero()):
 		d.Outcome, d.Reason = LeftAlone, ReasonParked
 	case replicas != nil && d.Replicas == nil:
 		return Decision{}, false, errors.New("spec.replicas is not a count; write a whole number of 0 or more, without quotes")
