@@ -96,9 +96,16 @@ spec:
           (variables.zeroOwner == 'hpa' && variables.zeroRule in ['start', 'paused']))
     - name: starting
       expression: oldObject == null || variables.zeroEnds
+    # The hook writes under Argo CD's field manager too, but changes none of these.
+    - name: releases
+      expression: >-
+        object.spec != oldObject.spec || oldObject.metadata.?labels['hpa-handover/autoscaled'].orValue('') != 'true' ||
+        ['hpa-handover/autoscaler', 'hpa-handover/at-zero'].exists(key,
+          object.metadata.?annotations[key].orValue('') != oldObject.metadata.?annotations[key].orValue(''))
     # With no claim on a zero, a sync that skips the hook leaves the zero in place.
     - name: acts
-      expression: variables.defaulted || (has(object.spec) && object.spec.replicas == 0 && variables.zeroEnds)
+      expression: >-
+        variables.defaulted || (has(object.spec) && object.spec.replicas == 0 && variables.zeroEnds && variables.releases)
     - name: initial
       expression: object.metadata.?annotations['hpa-handover/initial-replicas'].orValue('')
     - name: count
