@@ -13,8 +13,8 @@ include $(filter-out mk/tools.mk,$(wildcard mk/*.mk))
 help: ## List the targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 16
 
-build: ## Build bin/hpa-handover
-	go build -o bin/hpa-handover ./cmd/hpa-handover
+build: ## Build both programs into bin/
+	go build -o bin/ ./cmd/...
 
 test: $(HELM) ## Run the tests that need no cluster
 	PATH="$(dir $(HELM)):$$PATH" go test ./...

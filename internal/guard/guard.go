@@ -4,6 +4,8 @@
 // [Keep] and [Refuses] in CEL.
 package guard
 
+import "github.com/hpa-handover/hpa-handover/transform"
+
 // Kind names a guard. The zero value is none.
 type Kind string
 
@@ -65,6 +67,11 @@ const (
 	FieldRemoved Reason = "field-removed"
 )
 
+// Reasons returns every reason.
+func Reasons() []Reason {
+	return []Reason{HandedOver, Initial, Recreated, WorkloadRef, Autoscaled, FieldRemoved}
+}
+
 // Decision is the count that is stored. Reason is empty if that is what the writer asked for.
 type Decision struct {
 	Count  int64
@@ -101,10 +108,7 @@ func Refuses(w Write) bool { return w.HandedOver && w.Defaulted && !w.Creates &&
 func Webhook(w Write) Decision {
 	d := Keep(w)
 	switch {
-	case w.Exempt:
-		return d
-	case w.Asked == 0 && !w.LeavesZero:
-		// Git parks it.
+	case w.Exempt, transform.Parks(w.Asked, w.LeavesZero):
 		return d
 	case w.Creates && w.Reported > max(d.Count, w.Referenced):
 		return Decision{w.Reported, Recreated}

@@ -1,0 +1,7 @@
+# The webhook changes nothing, and reports what it would have changed.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {kind: Deployment, name: hpa-handover-webhook}
+    patch: |
+      - {op: replace, path: /spec/template/spec/containers/0/args/0, value: --mode=report}

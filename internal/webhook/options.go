@@ -1,0 +1,57 @@
+package webhook
+
+import (
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/spf13/pflag"
+)
+
+// Mode says whether the webhook changes writes.
+type Mode string
+
+// The modes.
+const (
+	ModeKeep Mode = "keep"
+	// ModeReport reports what ModeKeep would change, and changes nothing.
+	ModeReport Mode = "report"
+)
+
+// Options are the program's flags.
+type Options struct {
+	Listen, MetricsListen, HealthListen string
+	Mode                                Mode
+	CertDir, Namespace                  string
+	Deployers                           Deployers
+}
+
+// Bind adds the flags, with their defaults.
+func (o *Options) Bind(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Listen, "listen", ":9443", "Address for admission reviews, over TLS, at "+Path)
+	flags.StringVar(&o.MetricsListen, "metrics-listen", ":8080", "Address for /metrics; 0 turns it off")
+	flags.StringVar(&o.HealthListen, "health-listen", ":8081", "Address for /readyz and /healthz; 0 turns it off")
+	flags.StringVar((*string)(&o.Mode), "mode", string(ModeKeep), "keep changes writes; report only says what keep would change")
+	flags.StringVar(&o.CertDir, "cert-dir", "", "Serve this folder's tls.crt and tls.key; without it, make and rotate a certificate")
+	flags.StringVar(&o.Namespace, "namespace", "hpa-handover", "Namespace of the webhook's Service and of its certificate's Secret")
+	flags.StringSliceVar(&o.Deployers.ExtraManagers, "extra-deployers", nil, "Field managers to treat like kubectl apply and Helm, such as kustomize-controller")
+	flags.StringSliceVar(&o.Deployers.ArgoUsers, "argocd-users", defaultArgoUsers, "Users that are Argo CD's application controller")
+}
+
+// Validate names the first flag that is wrong.
+func (o *Options) Validate() error {
+	if o.Mode != ModeKeep && o.Mode != ModeReport {
+		return fmt.Errorf("--mode is %q; set it to %s or %s", o.Mode, ModeKeep, ModeReport)
+	}
+	_, _, err := o.hostPort()
+	return err
+}
+
+func (o *Options) hostPort() (string, int, error) {
+	host, text, _ := net.SplitHostPort(o.Listen)
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || port == 0 {
+		return "", 0, fmt.Errorf("--listen is %q; set it to [host]:port, such as :9443", o.Listen)
+	}
+	return host, int(port), nil
+}
