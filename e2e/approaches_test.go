@@ -19,18 +19,22 @@ import (
 type approach struct {
 	name                         string
 	deleteField, respect, plugin bool
+	// byManager is Respect with a rule by field manager.
+	byManager bool
 	// annotationOnly runs, in place of clear, the usual recipe: edit last-applied, and nothing else.
 	annotationOnly bool
 	guard          rig.Guard
 }
 
 var (
-	keepField   = approach{name: "Keep the field"}
-	deleteField = approach{name: "Delete the field", deleteField: true}
-	respect     = approach{name: "Respect", respect: true}
-	hookAlone   = approach{name: "Plugin", plugin: true}
-	keepGuard   = approach{name: "Plugin and keep guard", plugin: true, guard: rig.Keep}
-	refuseGuard = approach{name: "Plugin and refuse guard", plugin: true, guard: rig.Refuse}
+	keepField        = approach{name: "Keep the field"}
+	deleteField      = approach{name: "Delete the field", deleteField: true}
+	respect          = approach{name: "Respect", respect: true}
+	hookAlone        = approach{name: "Plugin", plugin: true}
+	keepGuard        = approach{name: "Plugin and keep guard", plugin: true, guard: rig.Keep}
+	refuseGuard      = approach{name: "Plugin and refuse guard", plugin: true, guard: rig.Refuse}
+	webhookAlone     = approach{name: "Webhook", guard: rig.Webhook}
+	pluginAndWebhook = approach{name: "Plugin and webhook", plugin: true, guard: rig.Webhook}
 )
 
 // verdict is a cell of the sync matrix.
@@ -81,7 +85,7 @@ func prepare(t testing.TB, s scenario, how approach) *trial {
 	first := s.first
 	first.Files = repo(s.before)
 	if s.approachFirst {
-		first.Plugin, first.Respect = how.plugin, how.respect
+		first.Plugin, first.Respect, first.ByManager = how.plugin, how.respect, how.byManager
 	}
 	if s.byKubectl {
 		app.Kubectl(s.before.String(), "apply", "-f", "-")
@@ -109,7 +113,7 @@ func prepare(t testing.TB, s scenario, how approach) *trial {
 		after.replicas = noCount
 	}
 	tr.next = s.release
-	tr.next.Files, tr.next.Plugin, tr.next.Respect = repo(after), how.plugin, how.respect
+	tr.next.Files, tr.next.Plugin, tr.next.Respect, tr.next.ByManager = repo(after), how.plugin, how.respect, how.byManager
 	if s.earlyWave {
 		tr.next.Files["gate.yaml"] = gateJob
 	}

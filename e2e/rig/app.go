@@ -29,6 +29,7 @@ type App struct {
 	// Repo is the work tree that Argo CD reads, as file://Repo.
 	Repo string
 
+	guard Guard
 	syncs int
 }
 
@@ -41,6 +42,7 @@ var (
 func (c *Cluster) NewApp(t testing.TB, guard Guard) *App {
 	t.Helper()
 	a := c.NewAppWithoutNamespace(t)
+	a.guard = guard
 	a.CreateNamespace(a.Name, map[string]string{"guard": string(guard)})
 	return a
 }

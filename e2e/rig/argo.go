@@ -59,9 +59,13 @@ func (c *Cluster) startArgo() error {
 		return err
 	}
 	argo := func(name string, env []string, args ...string) error {
-		env = append(env, "ARGOCD_BINARY_NAME="+name, "TMPDIR="+c.file("tmp"), "ARGOCD_GPG_ENABLED=false",
+		// As in Argo CD's image. Under Replace, the API server names the writer's managedFields entry after this link.
+		if err := os.Symlink(filepath.Join(c.ArgoDir, "argocd"), c.file(name)); err != nil {
+			return err
+		}
+		env = append(env, "TMPDIR="+c.file("tmp"), "ARGOCD_GPG_ENABLED=false",
 			"ARGOCD_PLUGINSOCKFILEPATH="+c.file("plugins"), "ARGOCD_ASK_PASS_SOCK="+c.file("askpass.sock"))
-		return c.serve(name, env, "argocd", args...)
+		return c.serve(name, env, c.file(name), args...)
 	}
 	if err := argo("argocd-cmp-server", []string{"HPA_HANDOVER_IMAGE=" + Image}, "--config-dir-path="+c.Root); err != nil {
 		return err

@@ -2,13 +2,14 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 )
 
-// Guard is an admission policy of deploy/guard.
+// Guard is what of deploy/guard covers a namespace.
 type Guard string
 
 // The guards.
@@ -16,15 +17,19 @@ const (
 	NoGuard Guard = ""
 	Keep    Guard = "keep"
 	Refuse  Guard = "refuse"
+	// Webhook also gives the namespace's app the diff rule of deploy/argocd/webhook.
+	Webhook          Guard = "webhook"
+	WebhookAndKeep   Guard = "webhook-and-keep"
+	WebhookAndRefuse Guard = "webhook-and-refuse"
 )
 
-// The one change to each guard: its binding selects namespaces by label, so that scenarios can run side by side.
-const guardOverlay = `
+// The one change to each policy: its binding selects namespaces by label, so that scenarios can run side by side.
+const policyOverlay = `
 resources: [%s]
 patches:
   - target: {kind: .*Binding}
     patch: |
-      - {op: add, path: /spec/matchResources, value: {namespaceSelector: {matchLabels: {guard: %s}}}}
+      - {op: add, path: /spec/matchResources, value: {namespaceSelector: {matchExpressions: [{key: guard, operator: In, values: [%s]}]}}}
 `
 
 // GuardFolder is the folder of deploy/guard that this API server takes.
@@ -36,21 +41,35 @@ func (c *Cluster) GuardFolder(guard Guard) string {
 	return string(guard)
 }
 
-// InstallGuards applies both guards, and waits until each acts.
+// guardLabels are the values of the namespace label "guard" that a guard of deploy/guard covers.
+var guardLabels = map[Guard][]string{
+	Keep:    {string(Keep), string(WebhookAndKeep)},
+	Refuse:  {string(Refuse), string(WebhookAndRefuse)},
+	Webhook: {string(Webhook), string(WebhookAndKeep), string(WebhookAndRefuse)},
+}
+
+// applyGuard applies a guard's folder under an overlay, which is a format for the folder, the labels, and more.
+func (c *Cluster) applyGuard(guard Guard, overlay string, more ...any) error {
+	dir := c.file("guard-" + string(guard))
+	base, err := filepath.Rel(dir, filepath.Join(c.Root, "deploy", "guard", c.GuardFolder(guard)))
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf(overlay, append([]any{base, strings.Join(guardLabels[guard], ", ")}, more...)...)
+	if err := WriteFiles(dir, map[string]string{"kustomization.yaml": text}); err != nil {
+		return err
+	}
+	if _, err := c.Try("", "kubectl", "apply", "-k", dir); err != nil {
+		return err
+	}
+	fmt.Println("rig: installed deploy/guard/" + c.GuardFolder(guard))
+	return nil
+}
+
+// InstallGuards applies every guard, and waits until each acts.
 func (c *Cluster) InstallGuards() error {
-	for _, guard := range []Guard{Keep, Refuse} {
-		dir := c.file("guard-" + string(guard))
-		base, err := filepath.Rel(dir, filepath.Join(c.Root, "deploy", "guard", c.GuardFolder(guard)))
-		if err != nil {
-			return err
-		}
-		if err := WriteFiles(dir, map[string]string{"kustomization.yaml": fmt.Sprintf(guardOverlay, base, guard)}); err != nil {
-			return err
-		}
-		if _, err := c.Try("", "kubectl", "apply", "-k", dir); err != nil {
-			return err
-		}
-		fmt.Println("rig: installed deploy/guard/" + c.GuardFolder(guard))
+	if err := errors.Join(c.applyGuard(Keep, policyOverlay), c.applyGuard(Refuse, policyOverlay), c.installWebhook()); err != nil {
+		return err
 	}
 	probes, err := os.ReadFile(filepath.Join(c.Root, "e2e", "testdata", "guard-probes.yaml"))
 	if err != nil {

@@ -22,6 +22,10 @@ type Release struct {
 	Targets    []string
 	// Respect ignores a Deployment's spec.replicas, with RespectIgnoreDifferences.
 	Respect bool
+	// ByManager makes that rule name the autoscaler's field manager in place of the path.
+	ByManager bool
+	// DiffWithWebhooks is server-side diff that includes what webhooks change. It needs no diff rule, and gets none.
+	DiffWithWebhooks bool
 
 	ServerSide, ServerSideDiff, Replace, CreateNamespace bool
 	// Options are further sync options, such as PruneLast=true.
@@ -52,6 +56,16 @@ func (r Release) syncOptions() []string {
 	}
 	slices.Sort(options)
 	return options
+}
+
+func (r Release) respectRule() []object {
+	switch {
+	case !r.Respect:
+		return nil
+	case r.ByManager:
+		return []object{{"group": "apps", "kind": "Deployment", "managedFieldsManagers": []string{"kube-controller-manager"}}}
+	}
+	return []object{{"group": "apps", "kind": "Deployment", "jsonPointers": []string{"/spec/replicas"}}}
 }
 
 func (r Release) plugin() object {
@@ -96,12 +110,15 @@ func (a *App) Application(r Release, revision string) map[string]any {
 	} else {
 		spec["sources"] = sources
 	}
-	if r.Respect {
-		spec["ignoreDifferences"] = []object{{"group": "apps", "kind": "Deployment", "jsonPointers": []string{"/spec/replicas"}}}
+	if rules := append(a.diffRule(), r.respectRule()...); len(rules) > 0 && !r.DiffWithWebhooks {
+		spec["ignoreDifferences"] = rules
 	}
 	annotations := object{}
-	if r.ServerSideDiff {
-		annotations["argocd.argoproj.io/compare-options"] = "ServerSideDiff=true"
+	const compareOptions = "argocd.argoproj.io/compare-options"
+	if r.DiffWithWebhooks {
+		annotations[compareOptions] = "ServerSideDiff=true,IncludeMutationWebhook=true"
+	} else if r.ServerSideDiff {
+		annotations[compareOptions] = "ServerSideDiff=true"
 	}
 	return object{
 		"apiVersion": "argoproj.io/v1alpha1", "kind": "Application",

@@ -1,0 +1,139 @@
+package rig
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// OwnWebhook is a webhook that one test may stop and start. It has no replica at first.
+type OwnWebhook struct {
+	// Guard is the label of the namespaces that it serves.
+	Guard Guard
+
+	cluster  *Cluster
+	t        testing.TB
+	mutex    sync.Mutex
+	replicas []*Replica
+}
+
+// NewWebhook copies the shared webhook's configuration, with the test's own changes.
+func (c *Cluster) NewWebhook(t testing.TB, changes ...func(*admissionv1.MutatingWebhook)) *OwnWebhook {
+	t.Helper()
+	port := nextPort()
+	w := &OwnWebhook{Guard: Guard(fmt.Sprintf("%s-%d", Webhook, port)), cluster: c, t: t}
+	service, err := net.Listen("tcp", loopback(port))
+	Check(t, err)
+	go w.balance(service)
+
+	configurations := c.Kube.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	config, err := configurations.Get(t.Context(), WebhookNamespace, metav1.GetOptions{})
+	Check(t, err)
+	config.ObjectMeta = metav1.ObjectMeta{Name: string(w.Guard)}
+	hook := &config.Webhooks[0]
+	hook.ClientConfig.Service.Port = new(int32(port))
+	hook.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"guard": string(w.Guard)}}
+	for _, change := range changes {
+		change(hook)
+	}
+	_, err = configurations.Create(t.Context(), config, metav1.CreateOptions{})
+	Check(t, err)
+	t.Cleanup(func() {
+		Check(t, configurations.Delete(context.Background(), config.Name, metav1.DeleteOptions{}))
+		Check(t, service.Close())
+	})
+	return w
+}
+
+// balance stands in for the Service. Each connection goes to the oldest replica that takes it.
+func (w *OwnWebhook) balance(service net.Listener) {
+	for {
+		client, err := service.Accept()
+		if err != nil {
+			return
+		}
+		w.mutex.Lock()
+		replicas := slices.Clone(w.replicas)
+		w.mutex.Unlock()
+		go func() {
+			defer client.Close()
+			for _, r := range replicas {
+				if server, err := net.Dial("tcp", loopback(r.Port)); err == nil {
+					// Either side's error is the end of the connection.
+					go func() { _, _ = io.Copy(server, client); server.Close() }()
+					_, _ = io.Copy(client, server)
+					return
+				}
+			}
+		}()
+	}
+}
+
+// Replica is a process of an [OwnWebhook].
+type Replica struct {
+	WebhookProcess
+	// Kill ends it with SIGKILL, and waits.
+	Kill func()
+
+	t   testing.TB
+	pid int
+}
+
+// Start starts a replica, which reaches the API server at apiPort, or directly if that is 0.
+func (w *OwnWebhook) Start(apiPort int, flags ...string) *Replica {
+	w.t.Helper()
+	r := &Replica{WebhookProcess: w.cluster.newWebhookProcess(fmt.Sprintf("%s-%d", w.Guard, len(w.replicas))), t: w.t}
+	env, args, err := w.cluster.webhookCommand(r.WebhookProcess, cmp.Or(apiPort, APIPort))
+	Check(w.t, err)
+	log, err := os.Create(r.log)
+	Check(w.t, err)
+	defer log.Close()
+	cmd := exec.Command(WebhookName, append(args, flags...)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = env, log, log
+	Check(w.t, cmd.Start())
+	// Wait's error is the signal.
+	r.pid, r.Kill = cmd.Process.Pid, sync.OnceFunc(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
+	w.t.Cleanup(r.Kill)
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.replicas = append(w.replicas, r)
+	return r
+}
+
+// Serve is Start, and then waits until the replica is ready and the API server gets answers.
+func (w *OwnWebhook) Serve(apiPort int, flags ...string) *Replica {
+	w.t.Helper()
+	r := w.Start(apiPort, flags...)
+	Await(w.t, "the replica to be ready", r.Ready)
+	w.AwaitAnswer()
+	return r
+}
+
+// AwaitAnswer waits until the API server gets an answer from some replica.
+func (w *OwnWebhook) AwaitAnswer() {
+	w.t.Helper()
+	Check(w.t, w.cluster.awaitWebhook(w.Guard))
+}
+
+// PeakMiB is the most resident memory that the replica has had.
+func (r *Replica) PeakMiB() float64 {
+	r.t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.pid))
+	Check(r.t, err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	kib, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
+	Check(r.t, err)
+	return kib / 1024
+}
