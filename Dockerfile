@@ -8,7 +8,7 @@ ARG TARGETARCH
 ENV CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH
 
 # The Makefile reads this pin too. A v4 version works as well.
-ARG HELM_VERSION=v3.22.1
+ARG HELM_VERSION=v3.19.4
 # go install puts a program for another architecture in a folder of its own.
 RUN module=helm.sh/helm/${HELM_VERSION%%.*} && \
     go install -ldflags "-s -w -X $module/internal/version.version=$HELM_VERSION" "$module/cmd/helm@$HELM_VERSION" && \
