@@ -22,6 +22,8 @@ type Autoscaler struct {
 	LeavesZero bool
 	// Paused is set for a ScaledObject whose annotations stop KEDA from adding pods.
 	Paused bool
+	// Idles is set if it takes the workload to zero when there is no load.
+	Idles bool
 	// RestoresCount is set for a ScaledObject whose deletion sets the workload back to the count that KEDA first saw.
 	RestoresCount bool
 }
@@ -62,6 +64,16 @@ func AutoscalerKinds() []Kind {
 		kinds[i] = k.Kind
 	}
 	return kinds
+}
+
+// IsAutoscalerKind reports whether r is of one of the [AutoscalerKinds].
+func IsAutoscalerKind(r Ref) bool {
+	for _, k := range autoscalerKinds {
+		if k.Group == r.Group && k.Kind.Kind == r.Kind {
+			return true
+		}
+	}
+	return false
 }
 
 // ReadAutoscaler returns false unless obj is an autoscaler that writes a count. An object with no namespace is
@@ -107,7 +119,7 @@ func isPaused(obj *unstructured.Unstructured) bool {
 func readHPA(s spec) (Autoscaler, bool) {
 	a := ranged(s["scaleTargetRef"], s)
 	// The controller stands down at zero pods unless minReplicas is 0, which only HPAScaleToZero admits.
-	a.LeavesZero = a.Min == 0
+	a.LeavesZero, a.Idles = a.Min == 0, a.Min == 0
 	return a, true
 }
 
@@ -123,6 +135,7 @@ func readKEDA(s spec, minimum, maximum any) Autoscaler {
 		Min:           countOr(minimum, 0),
 		Max:           countOr(maximum, 100),
 		LeavesZero:    true,
+		Idles:         countOr(minimum, 0) == 0 || s["idleReplicaCount"] != nil,
 		RestoresCount: field(s, "advanced", "restoreToOriginalReplicaCount") == true,
 	}
 }

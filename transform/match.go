@@ -47,7 +47,7 @@ func match(objs []*unstructured.Unstructured, opts Options) (matching, error) {
 		key.Namespace = cmp.Or(t.Namespace, opts.Namespace)
 		found := false
 		for _, i := range alike[key] {
-			if t.matches(m.refs[i], opts.Namespace) {
+			if t.Matches(m.refs[i], opts.Namespace) {
 				m.targeted[i], found = true, true
 			}
 		}

@@ -95,7 +95,8 @@ func ParseTarget(s string) (Target, error) {
 // String returns the form that ParseTarget reads.
 func (t Target) String() string { return Ref(t).String() }
 
-func (t Target) matches(r Ref, namespace string) bool {
+// Matches reports whether the target names r, in an app with that destination namespace.
+func (t Target) Matches(r Ref, namespace string) bool {
 	return t.Name == r.Name && t.Kind == r.Kind && cmp.Or(t.Namespace, namespace) == r.Namespace &&
 		(t.Group == "" || t.Group == r.Group || t.Group == r.Canonical().Group)
 }

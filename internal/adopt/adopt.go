@@ -13,9 +13,10 @@ import (
 	"strings"
 
 	"github.com/hpa-handover/hpa-handover/internal/adopt/yamledit"
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
-	"github.com/hpa-handover/hpa-handover/plugin"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -23,12 +24,16 @@ import (
 type Options struct {
 	// Undo leaves the plugin.
 	Undo bool
-	// KeepGuard says that the destination clusters run the keep guard.
-	KeepGuard bool
+	// Guards are those of every destination cluster.
+	Guards predict.Guards
 	// Targets are workloads that are scaled from outside Git. The file must then hold one app.
-	Targets  []transform.Target
-	Repos    app.Repos
-	Settings plugin.Settings
+	Targets []transform.Target
+	// Loader renders the apps. GlobalRules returns the rules of argocd-cm, and is called only where they matter.
+	Loader      *apps.Loader
+	GlobalRules func() []argocd.IgnoreRule
+
+	// rendered, if set, returns the app of an object in place of Loader, or nil to leave the object alone.
+	rendered func(manifest.Object) *apps.App
 }
 
 // Outcome is what happened to an app.
@@ -52,6 +57,14 @@ type Report struct {
 	Details []string
 	// Warnings are what the user must still see to.
 	Warnings []string
+
+	// handedOver are the workloads that the plugin hands over afterwards, by the name of their app.
+	handedOver map[appWorkload]bool
+}
+
+type appWorkload struct {
+	app      string
+	workload transform.Ref
 }
 
 // String is a line for the app, and an indented one for each detail and warning.
@@ -74,7 +87,7 @@ func Rewrite(ctx context.Context, name string, text []byte, opts Options) ([]byt
 	}
 	var changes []*change
 	for i, obj := range objs {
-		if app.Is(obj.Unstructured, app.KindApplication) || app.Is(obj.Unstructured, app.KindApplicationSet) {
+		if argocd.Is(obj.Unstructured, argocd.KindApplication) || argocd.Is(obj.Unstructured, argocd.KindApplicationSet) {
 			changes = append(changes, &change{opts: opts, obj: obj, index: i})
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
 	"github.com/hpa-handover/hpa-handover/internal/appset"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/cli"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/plugin"
@@ -146,24 +146,24 @@ func (d tree) ReadFile(name string) ([]byte, error) {
 }
 
 // apps returns a file's Applications, and each ApplicationSet's template or else the apps that it generates.
-func apps(t *testing.T, text string, expand bool) []app.Application {
+func apps(t *testing.T, text string, expand bool) []argocd.Application {
 	t.Helper()
-	var all []app.Application
+	var all []argocd.Application
 	for _, obj := range must(manifest.Read("app", strings.NewReader(text))) {
 		objs := []*unstructured.Unstructured{obj.Unstructured}
-		if expand && app.Is(obj.Unstructured, app.KindApplicationSet) {
+		if expand && argocd.Is(obj.Unstructured, argocd.KindApplicationSet) {
 			objs, _ = appset.Expand(obj.Unstructured, func(string) (appset.Repo, error) { return tree(repo), nil })
 		}
 		for _, obj := range objs {
-			if strings.HasPrefix(obj.GetKind(), app.KindApplication) {
-				all = append(all, must(app.Read(obj)))
+			if strings.HasPrefix(obj.GetKind(), argocd.KindApplication) {
+				all = append(all, must(argocd.Read(obj)))
 			}
 		}
 	}
 	return all
 }
 
-func generate(t *testing.T, a app.Application, source app.Source) plugin.Response {
+func generate(t *testing.T, a argocd.Application, source argocd.Source) plugin.Response {
 	t.Helper()
 	req := plugin.Request{Path: filepath.Join(repo, source.Path), RepoRoot: repo, AppName: a.Name, Namespace: a.Destination.Namespace}
 	for _, p := range source.Parameters() {
@@ -195,7 +195,7 @@ func sameObjects(t *testing.T, before, after string) {
 			}
 			for j, obj := range objs {
 				ref, ours := transform.RefOf(obj, old.Destination.Namespace), obj.GetLabels()[transform.LabelAutoscaled] == "true"
-				if respected := news[n].Respects(ref, obj); respected != (!ours && old.Respects(ref, obj)) {
+				if respected := respects(news[n], ref, obj); respected != (!ours && respects(old, ref, obj)) {
 					t.Errorf("%s: handed over is %t, and Respect covers it is %t", ref, ours, respected)
 				}
 				if ours {
@@ -221,4 +221,8 @@ func notOurs(all map[string]string) map[string]string {
 		return nil
 	}
 	return all
+}
+
+func respects(a argocd.Application, ref transform.Ref, obj *unstructured.Unstructured) bool {
+	return a.Sync.RespectIgnoreDifferences && a.IgnoresReplicas(ref, obj).Any()
 }

@@ -12,7 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hpa-handover/hpa-handover/internal/adopt/yamledit"
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
 
@@ -23,7 +24,7 @@ type change struct {
 	// index is obj's place in the file, and node its text.
 	index int
 	node  *yamledit.Node
-	app   app.Application
+	app   argocd.Application
 
 	// instances are the app itself, or those that the ApplicationSet generates. If unexpanded says why these are
 	// not known, the one instance is the template.
@@ -37,8 +38,11 @@ type change struct {
 }
 
 func (c *change) plan(ctx context.Context) (err error) {
-	if c.app, err = app.Read(c.obj.Unstructured); err != nil {
+	if c.app, err = argocd.Read(c.obj.Unstructured); err != nil {
 		return err
+	}
+	if c.opts.rendered != nil && c.opts.rendered(c.obj) == nil {
+		return nil
 	}
 	c.want = c.obj.DeepCopy()
 	step, outcome := c.adopt, Adopted
@@ -74,7 +78,7 @@ func appendNew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
-func (c *change) isSet() bool { return c.obj.GetKind() == app.KindApplicationSet }
+func (c *change) isSet() bool { return c.obj.GetKind() == argocd.KindApplicationSet }
 
 // spec returns the path of a field of the Application's spec.
 func (c *change) spec(path ...string) []string {
@@ -86,6 +90,9 @@ func (c *change) spec(path ...string) []string {
 
 // source returns the path of a source, or of a field in it.
 func (c *change) source(i int, path ...string) []string {
+	if c.app.Hydrated {
+		return append(c.spec("sourceHydrator", "drySource"), path...)
+	}
 	if c.app.MultiSource {
 		return append(c.spec("sources", strconv.Itoa(i)), path...)
 	}
@@ -187,7 +194,7 @@ func (c *change) withBlocksParsed(obj *unstructured.Unstructured) map[string]any
 		for _, p := range parameters {
 			name, _ := at(p, "name").(string)
 			text, isText := at(p, "string").(string)
-			if value, err := manifest.ReadValue(text); err == nil && isText && slices.Contains(blockNames, name) {
+			if value, err := manifest.ReadValue(text); err == nil && isText && slices.Contains(apps.BlockNames, name) {
 				p.(map[string]any)["string"] = value
 			}
 		}

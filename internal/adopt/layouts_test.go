@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/hpa-handover/hpa-handover/internal/adopt"
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	loader "github.com/hpa-handover/hpa-handover/internal/apps"
 )
 
 // The values that a layout prints. A string is printed in any style that keeps its meaning.
@@ -194,7 +194,7 @@ func randomFile(seed uint64, withRules bool) string {
 
 func rewrite(t *testing.T, text string, undo bool) string {
 	t.Helper()
-	opts := adopt.Options{Undo: undo, Repos: must(app.ParseRepos([]string{repoURL + "=" + repo}))}
+	opts := adopt.Options{Undo: undo, Loader: &loader.Loader{Repos: must(loader.ParseRepos([]string{repoURL + "=" + repo}))}}
 	got, reports, err := adopt.Rewrite(t.Context(), "app.yaml", []byte(text), opts)
 	for _, report := range reports {
 		if report.Outcome == adopt.Refused {

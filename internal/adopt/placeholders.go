@@ -22,9 +22,9 @@ var (
 	silent    = regexp.MustCompile(`^(if|else|end|range|with|/\*.*|\$\w*)$`)
 )
 
-// vetPlaceholders compares two ways of filling in a template's block. The controller fills each string of a block
+// validatePlaceholders compares two ways of filling in a template's block. The controller fills each string of a block
 // on its own, after parsing; it fills a parameter as one string, which the plugin parses afterwards.
-func (c *change) vetPlaceholders(name, text string, value any) error {
+func (c *change) validatePlaceholders(name, text string, value any) error {
 	if !c.isSet() || !strings.Contains(text, "{{") {
 		return nil
 	}

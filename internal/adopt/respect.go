@@ -10,11 +10,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
-
-const replicasPointer = "/spec/replicas"
 
 // onlyReplicas matches the jq expressions that ignore the count and nothing else.
 var onlyReplicas = regexp.MustCompile(`^\s*(select\(.*\)\s*\|\s*)?\.spec\??(\.replicas|\."replicas"|\.?\["replicas"\])\??\s*$`)
@@ -22,8 +20,8 @@ var onlyReplicas = regexp.MustCompile(`^\s*(select\(.*\)\s*\|\s*)?\.spec\??(\.re
 // cut is what to take out of one rule of ignoreDifferences.
 type cut struct {
 	// paths holds the pointers, expressions and managers that go.
-	paths app.IgnoreRule
-	// kept are the objects that these protect, and that the plugin does not take over. Each gets a rule of its own.
+	paths argocd.IgnoreRule
+	// kept are the objects that these protect, and that the plugin does not hand over. Each gets a rule of its own.
 	kept []transform.Ref
 }
 
@@ -52,10 +50,6 @@ func (c *change) dropRespect(chosen []int) error {
 	if len(cuts) == 0 {
 		return nil
 	}
-	if why := c.hookWouldNotRun(chosen); why != "" && !c.opts.KeepGuard {
-		return fmt.Errorf("a rule of ignoreDifferences has kept the live count in last-applied, and %s, so dropping the rule would take "+
-			"the count to 1; run hpa-handover clear on the workloads and drop it by hand before the next sync, or install the keep guard and pass --keep-guard", why)
-	}
 	for i, source := range c.app.Sources {
 		if !source.RefOnly() && !slices.Contains([]string{"", "HEAD", "main", "master"}, source.TargetRevision) {
 			c.warn("%sthe rules were fitted to the work tree, but the app follows %s; make sure that it has the same workloads and autoscalers",
@@ -65,30 +59,13 @@ func (c *change) dropRespect(chosen []int) error {
 	return c.editRules(cuts)
 }
 
-// hookWouldNotRun is for an app that has had both the plugin and a rule.
-func (c *change) hookWouldNotRun(chosen []int) string {
-	for _, in := range c.instances {
-		for i, s := range in.sources {
-			if in.Sources[i].UsesPlugin() && slices.ContainsFunc(s.Decisions, isHandedOver) && !slices.ContainsFunc(s.Objects, transform.IsOwnHook) {
-				return "the hook is off"
-			}
-		}
-	}
-	// A sync of the same revision and the same sources is a self-heal, whatever else in the Application changed.
-	patch, _ := at(c.obj.Object, "spec", "templatePatch").(string)
-	if len(chosen) == 0 && (c.app.SelfHeal || strings.Contains(patch, "selfHeal")) {
-		return "self-heal would sync the change without the hook"
-	}
-	return ""
-}
-
 const byHand = "take replicas out of the rule by hand, for the autoscaled workloads, and run adopt again before you commit"
 
 func (c *change) planCut(r int, chosen []int) (cut, error) {
 	var result cut
 	for _, in := range c.instances {
 		for _, w := range in.workloads() {
-			if w.taken {
+			if w.handedOver {
 				if err := addPaths(&result.paths, in.IgnoreDifferences[r], w); err != nil {
 					return cut{}, err
 				}
@@ -100,15 +77,15 @@ func (c *change) planCut(r int, chosen []int) (cut, error) {
 		for i, s := range in.sources {
 			// What an unrendered source holds is unknown: the rule may undo the hook there, or be all that protects it.
 			atStake := slices.Contains(chosen, i) || countPaths(result.paths) > 0
-			if s.rendered() || in.Sources[i].RefOnly() || !mayCoverAnother(rule, in) {
+			if s.notRendered == nil || in.Sources[i].RefOnly() || !mayCoverAnother(rule, in) {
 				continue
 			}
 			if atStake {
 				return cut{}, fmt.Errorf("ignores replicas: beside the plugin it undoes the hook, and without it a workload that is not "+
-					"handed over falls to Git's count. Only a render tells them apart, and %s%w. Or %s", c.inSource(i), cmp.Or(s.unseen, s.blocked), byHand)
+					"handed over falls to Git's count. Only a render tells them apart, and %s%w. Or %s", c.inSource(i), s.notRendered, byHand)
 			}
 			if in.Sources[i].UsesPlugin() {
-				c.warn("ignoreDifferences[%d] undoes the hook if it covers a workload that is handed over: %v", r, cmp.Or(s.unseen, s.blocked))
+				c.warn("ignoreDifferences[%d] undoes the hook if it covers a workload that is handed over: %v", r, s.notRendered)
 			}
 		}
 		kept := keptBy(rule, result.paths, in)
@@ -130,21 +107,21 @@ func names(refs []transform.Ref) string {
 }
 
 // addPaths adds to paths each entry of the rule that covers the workload's count.
-func addPaths(paths *app.IgnoreRule, rule app.IgnoreRule, w workload) error {
+func addPaths(paths *argocd.IgnoreRule, rule argocd.IgnoreRule, w workload) error {
 	if !rule.Matches(w.ref) {
 		return nil
 	}
 	for _, list := range pathLists {
 		for _, entry := range *list.of(&rule) {
-			var alone app.IgnoreRule
+			var alone argocd.IgnoreRule
 			*list.of(&alone) = []string{entry}
-			switch coverage := alone.WouldCover(w.ref, w.obj); {
-			case coverage == app.NotCovered:
+			switch ignored := alone.Covers(w.ref, w.obj); {
+			case !ignored.Any():
 				continue
-			case coverage == app.ByManager && isGlob(rule.Kind):
-				return errors.New("trusts " + app.HPAManager + " for many kinds, which undoes the hook and may protect other fields too; " +
+			case !ignored.ByPath && isGlob(rule.Kind):
+				return errors.New("trusts " + entry + " for many kinds, which undoes the hook and may protect other fields too; " +
 					"limit it to the kinds that need it, and run adopt again")
-			case coverage == app.ByPath && entry != replicasPointer && !onlyReplicas.MatchString(entry):
+			case ignored.ByPath && entry != argocd.ReplicasPointer && !onlyReplicas.MatchString(entry):
 				return fmt.Errorf("ignores the replicas of %s through %q, which may cover other fields too; list those alone, and run adopt again", w.ref, entry)
 			}
 			*list.of(paths) = appendNew(*list.of(paths), entry)
@@ -156,11 +133,11 @@ func addPaths(paths *app.IgnoreRule, rule app.IgnoreRule, w workload) error {
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
 
 // keptBy returns the objects that paths protect under the rule's selector, each named no more closely than it must be.
-func keptBy(rule, paths app.IgnoreRule, in *instance) []transform.Ref {
+func keptBy(rule, paths argocd.IgnoreRule, in *instance) []transform.Ref {
 	var kept []transform.Ref
 	workloads := in.workloads()
 	for _, w := range workloads {
-		if w.taken || !rule.Matches(w.ref) || paths.WouldCover(w.ref, w.obj) == app.NotCovered {
+		if w.handedOver || !rule.Matches(w.ref) || !paths.Covers(w.ref, w.obj).Any() {
 			continue
 		}
 		ref := w.ref
@@ -174,7 +151,7 @@ func keptBy(rule, paths app.IgnoreRule, in *instance) []transform.Ref {
 }
 
 // mayCoverAnother reports whether the rule may cover the count of a workload that was not rendered.
-func mayCoverAnother(rule app.IgnoreRule, in *instance) bool {
+func mayCoverAnother(rule argocd.IgnoreRule, in *instance) bool {
 	if rule.Name != "" && !isGlob(rule.Kind) && slices.ContainsFunc(in.workloads(), func(w workload) bool { return rule.Matches(w.ref) }) {
 		return false
 	}
@@ -185,15 +162,15 @@ func mayCoverAnother(rule app.IgnoreRule, in *instance) bool {
 	return slices.ContainsFunc(transform.WorkloadKinds(), func(kind transform.Kind) bool {
 		ref := transform.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: rule.Namespace, Name: rule.Name}
 		selected := strings.Contains(rule.Group+rule.Kind, "{{") || rule.Matches(ref)
-		return selected && (vague || rule.WouldCover(ref, nil) != app.NotCovered)
+		return selected && (vague || rule.Covers(ref, nil).Any())
 	})
 }
 
 // workload is a rendered object that has a count, or may.
 type workload struct {
-	ref   transform.Ref
-	obj   *unstructured.Unstructured
-	taken bool
+	ref        transform.Ref
+	obj        *unstructured.Unstructured
+	handedOver bool
 }
 
 // workloads includes those with no replicas in Git: Respect has put their live count into last-applied, so that
@@ -201,14 +178,12 @@ type workload struct {
 func (in *instance) workloads() []workload {
 	var all []workload
 	for _, s := range in.sources {
-		for i, obj := range s.Rendered {
-			ref := transform.RefOf(obj, in.Destination.Namespace)
-			_, known := transform.WorkloadKind(ref)
-			if custom := strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io"); known || custom {
-				taken := slices.ContainsFunc(s.Decisions, func(d transform.Decision) bool { return d.Index == i && isHandedOver(d) })
-				all = append(all, workload{ref, obj, taken})
-			}
+		for _, w := range s.workloads {
+			all = append(all, workload{w.Ref(), w.Object, s.blocked == nil && isHandedOver(w)})
 		}
+	}
+	for _, custom := range in.customs {
+		all = append(all, workload{ref: transform.RefOf(custom.Object, in.Destination.Namespace), obj: custom.Object})
 	}
 	return all
 }

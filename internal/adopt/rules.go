@@ -7,26 +7,26 @@ import (
 	"strconv"
 
 	"github.com/hpa-handover/hpa-handover/internal/adopt/yamledit"
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // pathLists are the three ways in which a rule names fields.
 var pathLists = []struct {
 	key string
-	of  func(*app.IgnoreRule) *[]string
+	of  func(*argocd.IgnoreRule) *[]string
 }{
-	{"jsonPointers", func(r *app.IgnoreRule) *[]string { return &r.JSONPointers }},
-	{"jqPathExpressions", func(r *app.IgnoreRule) *[]string { return &r.JQPathExpressions }},
-	{"managedFieldsManagers", func(r *app.IgnoreRule) *[]string { return &r.ManagedFieldsManagers }},
+	{"jsonPointers", func(r *argocd.IgnoreRule) *[]string { return &r.JSONPointers }},
+	{"jqPathExpressions", func(r *argocd.IgnoreRule) *[]string { return &r.JQPathExpressions }},
+	{"managedFieldsManagers", func(r *argocd.IgnoreRule) *[]string { return &r.ManagedFieldsManagers }},
 }
 
-func countPaths(rule app.IgnoreRule) int {
+func countPaths(rule argocd.IgnoreRule) int {
 	return len(rule.JSONPointers) + len(rule.JQPathExpressions) + len(rule.ManagedFieldsManagers)
 }
 
 // writeRule returns a rule that ignores paths on one object.
-func writeRule(ref transform.Ref, paths app.IgnoreRule) yamledit.Mapping {
+func writeRule(ref transform.Ref, paths argocd.IgnoreRule) yamledit.Mapping {
 	rule := writeSelector(ref)
 	for _, list := range pathLists {
 		if entries := *list.of(&paths); len(entries) > 0 {
@@ -108,7 +108,7 @@ func (c *change) editRules(cuts map[int]cut) error {
 	return err
 }
 
-func without(rule, paths app.IgnoreRule) app.IgnoreRule {
+func without(rule, paths argocd.IgnoreRule) argocd.IgnoreRule {
 	for _, list := range pathLists {
 		*list.of(&rule) = slices.DeleteFunc(slices.Clone(*list.of(&rule)), func(entry string) bool {
 			return slices.Contains(*list.of(&paths), entry)
@@ -135,7 +135,7 @@ func (c *change) narrow(r int, node *yamledit.Node, kept []transform.Ref) bool {
 }
 
 // removePaths takes some entries out of a rule that has others.
-func (c *change) removePaths(r int, node *yamledit.Node, paths app.IgnoreRule) error {
+func (c *change) removePaths(r int, node *yamledit.Node, paths argocd.IgnoreRule) error {
 	rule, fields := c.app.IgnoreDifferences[r], mappingAt(c.want, c.rulePath(r)...)
 	rest := without(rule, paths)
 	emptied := yamledit.Changes{}

@@ -2,10 +2,8 @@ package adopt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -13,59 +11,15 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
-	"github.com/hpa-handover/hpa-handover/internal/appset"
-	"github.com/hpa-handover/hpa-handover/internal/checkout"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
-	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-// expand returns the apps of an ApplicationSet that can be known, and why there may be others.
-func (c *change) expand(ctx context.Context, set *unstructured.Unstructured) ([]app.Application, error) {
-	objs, errs := appset.Expand(set, func(url string) (appset.Repo, error) {
-		dir, found := c.opts.Repos.Dir(url)
-		if !found {
-			return nil, fmt.Errorf("the repo is not at hand; pass --repo %s=DIR", app.NormalizeURL(url))
-		}
-		return workTree{ctx, dir}, nil
-	})
-	var apps []app.Application
-	for _, obj := range objs {
-		if a, err := app.Read(obj); err != nil {
-			errs = append(errs, err)
-		} else {
-			apps = append(apps, a)
-		}
-	}
-	if len(errs) > 0 {
-		return apps, errs[0]
-	}
-	if len(apps) == 0 {
-		return nil, errors.New("it generates none from the work tree")
-	}
-	return apps, nil
-}
-
-// workTree serves a Git generator.
-type workTree struct {
-	ctx context.Context
-	dir string
-}
-
-func (w workTree) Files() ([]string, error) { return checkout.Files(w.ctx, w.dir) }
-
-func (w workTree) ReadFile(name string) ([]byte, error) {
-	data, err := repo.Root(w.dir).ReadFile(filepath.Join(w.dir, name), new(manifest.Budget))
-	if err != nil {
-		return nil, err
-	}
-	return manifest.ToUTF8(data)
-}
-
-// vetOverrides refuses a set that has one of the words outside spec.template. Argo CD merges blocks key by key, but
+// validateOverrides refuses a set that has one of the words outside spec.template. Argo CD merges blocks key by key, but
 // a parameter is one string in a list that is replaced whole.
-func (c *change) vetOverrides(words ...string) error {
+func (c *change) validateOverrides(words ...string) error {
 	if !c.isSet() {
 		return nil
 	}
@@ -97,16 +51,16 @@ func generatorTemplates(generators any) []any {
 	return templates
 }
 
-// vetGenerated catches the overrides that show only once they are filled in.
-func (c *change) vetGenerated(a app.Application) error {
-	sameSources := a.MultiSource == c.app.MultiSource && slices.EqualFunc(a.Sources, c.app.Sources, func(a, b app.Source) bool {
+// validateGenerated catches the overrides that show only once they are filled in.
+func (c *change) validateGenerated(a argocd.Application) error {
+	sameSources := a.MultiSource == c.app.MultiSource && slices.EqualFunc(a.Sources, c.app.Sources, func(a, b argocd.Source) bool {
 		return a.UsesPlugin() == b.UsesPlugin()
 	})
 	sameRules := a.Sync.Replace == c.app.Sync.Replace && a.Sync.RespectIgnoreDifferences == c.app.Sync.RespectIgnoreDifferences &&
-		slices.EqualFunc(a.IgnoreDifferences, c.app.IgnoreDifferences, func(a, b app.IgnoreRule) bool {
+		slices.EqualFunc(a.IgnoreDifferences, c.app.IgnoreDifferences, func(a, b argocd.IgnoreRule) bool {
 			// What only the app has came from a placeholder, and could not be found in the text to cut it.
 			filledIn := without(a, b)
-			return !c.app.Sync.RespectIgnoreDifferences || filledIn.WouldCover(transform.Ref{}, nil) == app.NotCovered &&
+			return !c.app.Sync.RespectIgnoreDifferences || !filledIn.Covers(transform.Ref{}, nil).Any() &&
 				!slices.ContainsFunc(filledIn.JQPathExpressions, onlyReplicas.MatchString)
 		})
 	if !sameSources || !sameRules && !c.opts.Undo {
@@ -125,12 +79,12 @@ func (c *change) verifyGenerated(ctx context.Context, edited *unstructured.Unstr
 	if c.unexpanded != nil {
 		known = known[:len(known)-1]
 	}
-	apps, err := c.expand(ctx, edited)
-	if len(apps) != len(known) {
+	generated, err := c.expand(ctx, edited)
+	if len(generated) != len(known) {
 		return fmt.Errorf("it would no longer generate the same apps; make the change by hand: %w", err)
 	}
-	for n, a := range apps {
-		same := slices.EqualFunc(a.Sources, known[n].Sources, func(after, before app.Source) bool {
+	for n, a := range generated {
+		same := slices.EqualFunc(a.Spec.Sources, known[n].Sources, func(after, before argocd.Source) bool {
 			return reflect.DeepEqual(blocksOf(after), blocksOf(before)) && (after.Plugin == nil || after.Helm == nil && after.Kustomize == nil && after.Directory == nil)
 		})
 		if !same {
@@ -142,10 +96,10 @@ func (c *change) verifyGenerated(ctx context.Context, edited *unstructured.Unstr
 }
 
 // blocksOf returns a source's settings, wherever it holds them. Text that does not parse stands for itself.
-func blocksOf(source app.Source) map[string]any {
+func blocksOf(source argocd.Source) map[string]any {
 	blocks := map[string]any{}
 	for _, p := range source.Parameters() {
-		if p.String == nil || !slices.Contains(blockNames, p.Name) {
+		if p.String == nil || !slices.Contains(apps.BlockNames, p.Name) {
 			continue
 		}
 		if value, err := manifest.ReadValue(*p.String); err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
 
@@ -47,7 +47,7 @@ func Expand(set *unstructured.Unstructured, open func(repoURL string) (Repo, err
 		Template          fields   `json:"template"`
 		TemplatePatch     string   `json:"templatePatch"`
 	}
-	if err := app.Decode(set.Object["spec"], &spec); err != nil {
+	if err := argocd.Decode(set.Object["spec"], &spec); err != nil {
 		return nil, []error{err}
 	}
 	if len(spec.Generators) == 0 {
@@ -62,7 +62,7 @@ func Expand(set *unstructured.Unstructured, open func(repoURL string) (Repo, err
 	var errs []error
 	for i, generator := range spec.Generators {
 		sets, err := e.generate(generator)
-		template := app.MergeIf(spec.Template, ownTemplate(generator), isSet)
+		template := argocd.MergeIf(spec.Template, ownTemplate(generator), isSet)
 		for _, params := range sets {
 			a, failure := e.application(template, spec.TemplatePatch, params)
 			if failure != nil {
@@ -97,8 +97,8 @@ func (e expander) application(template fields, patch string, params fields) (*un
 		}
 	}
 	a := &unstructured.Unstructured{Object: obj}
-	a.SetAPIVersion(app.Group + "/v1alpha1")
-	a.SetKind(app.KindApplication)
+	a.SetAPIVersion(argocd.Group + "/v1alpha1")
+	a.SetKind(argocd.KindApplication)
 	return a, nil
 }
 
@@ -117,5 +117,5 @@ func (e expander) patch(obj fields, patch string, params fields) (fields, error)
 		return nil, errors.New("it is not a mapping; write it as a part of an Application")
 	}
 	unstructured.RemoveNestedField(changes, "spec", "project")
-	return app.Merge(obj, changes), nil
+	return argocd.Merge(obj, changes), nil
 }

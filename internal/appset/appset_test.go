@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
 
@@ -80,7 +80,7 @@ func TestTemplatePatch(t *testing.T) {
 		t.Fatalf("got %d apps, %v", len(apps), err)
 	}
 	for i, obj := range apps {
-		a, err := app.Read(obj)
+		a, err := argocd.Read(obj)
 		if err != nil || a.Sync.Replace != (i == 0) || a.Project != "own" || a.Sources[0].Path != "web" {
 			t.Errorf("app %d: got %+v, %v", i, a, err)
 		}

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/suggest"
 )
@@ -55,7 +55,7 @@ func (e expander) generate(generator fields) ([]fields, error) {
 
 func selected(sets []fields, selector any) ([]fields, error) {
 	var s metav1.LabelSelector
-	if err := app.Decode(selector, &s); err != nil {
+	if err := argocd.Decode(selector, &s); err != nil {
 		return nil, fmt.Errorf("selector: %w", err)
 	}
 	for key, value := range s.MatchLabels {
@@ -81,13 +81,13 @@ func (e expander) list(settings any) ([]fields, error) {
 		Elements     []fields `json:"elements"`
 		ElementsYAML string   `json:"elementsYaml"`
 	}
-	if err := app.Decode(settings, &g); err != nil {
+	if err := argocd.Decode(settings, &g); err != nil {
 		return nil, err
 	}
 	var more []fields
 	value, err := manifest.ReadValue(g.ElementsYAML)
 	if err == nil {
-		err = app.Decode(value, &more)
+		err = argocd.Decode(value, &more)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("elementsYaml: %w", err)
@@ -105,7 +105,7 @@ type combination struct {
 
 func (e expander) matrix(settings any) ([]fields, error) {
 	var g combination
-	if err := app.Decode(settings, &g); err != nil {
+	if err := argocd.Decode(settings, &g); err != nil {
 		return nil, err
 	}
 	if len(g.Generators) != 2 {
@@ -131,7 +131,7 @@ func (e expander) matrix(settings any) ([]fields, error) {
 					return nil, fmt.Errorf("both generators of the matrix set %q; rename one, or set pathParamPrefix", key)
 				}
 			}
-			sets = append(sets, app.Merge(params, first))
+			sets = append(sets, argocd.Merge(params, first))
 		}
 		if len(sets) > maxApps {
 			return nil, errTooMany
@@ -142,7 +142,7 @@ func (e expander) matrix(settings any) ([]fields, error) {
 
 func (e expander) merge(settings any) ([]fields, error) {
 	var g combination
-	if err := app.Decode(settings, &g); err != nil {
+	if err := argocd.Decode(settings, &g); err != nil {
 		return nil, err
 	}
 	if len(g.Generators) < 2 || len(g.MergeKeys) == 0 {
@@ -163,7 +163,7 @@ func (e expander) merge(settings any) ([]fields, error) {
 			byKey[key] = params
 		}
 		for k, params := range merged {
-			merged[k] = app.Merge(params, byKey[g.key(params)])
+			merged[k] = argocd.Merge(params, byKey[g.key(params)])
 		}
 		if i == 0 {
 			merged = sets

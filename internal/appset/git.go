@@ -10,7 +10,7 @@ import (
 
 	"github.com/gobwas/glob"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
 
@@ -29,7 +29,7 @@ type pattern struct {
 
 func (e expander) git(settings any) ([]fields, error) {
 	var g gitGenerator
-	if err := app.Decode(settings, &g); err != nil {
+	if err := argocd.Decode(settings, &g); err != nil {
 		return nil, err
 	}
 	if len(g.Directories)+len(g.Files) == 0 {
@@ -127,7 +127,7 @@ func readParams(repo Repo, file string) ([]fields, error) {
 		value = []any{value}
 	}
 	var contents []fields
-	if app.Decode(value, &contents) != nil {
+	if argocd.Decode(value, &contents) != nil {
 		return nil, errors.New("it is neither a mapping nor a list of them")
 	}
 	return contents, nil

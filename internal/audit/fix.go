@@ -6,8 +6,7 @@ import (
 	"slices"
 
 	"github.com/hpa-handover/hpa-handover/internal/clearing"
-	"github.com/hpa-handover/hpa-handover/internal/report"
-	"github.com/hpa-handover/hpa-handover/transform"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
 )
 
 // Fix clears the claims that a sync could drop, and takes the findings that this settles out of the report. It
@@ -17,23 +16,19 @@ func (r *Report) Fix(ctx context.Context, clearer *clearing.Clearer) error {
 	var workloads []clearing.Workload
 	for i := range r.Workloads {
 		if w := &r.Workloads[i]; w.clearable {
-			workload := clearing.Workload{Ref: w.Object}
-			if w.leavesZero {
-				workload.Zero = transform.ZeroKeep
-			}
-			rows, workloads = append(rows, w), append(workloads, workload)
+			rows, workloads = append(rows, w), append(workloads, clearing.Workload{Ref: w.Object, Zero: w.zero})
 		}
 	}
 	results := clearer.All(ctx, workloads)
 	for i, w := range rows {
 		switch w.Fix = results[i].Outcome; {
 		case w.Fix != clearing.Cleared && w.Fix != clearing.Unchanged:
-		case w.State == Exposed:
+		case w.State == finding.Exposed:
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: Git will put the claim back at the next sync, unless replicas is deleted or the plugin adopted first", w.Object))
-		case w.respects:
+		case w.respected:
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: RespectIgnoreDifferences will put the claim back at the next sync, unless its rule is dropped first", w.Object))
 		case !clearer.DryRun:
-			w.findings = slices.DeleteFunc(w.findings, func(f report.Finding) bool { return f.ID == StaleClaim })
+			w.findings = slices.DeleteFunc(w.findings, func(f finding.Finding) bool { return f.ID == finding.StaleClaim })
 		}
 	}
 	r.collect()

@@ -3,17 +3,20 @@
 package audit
 
 import (
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/clearing"
-	"github.com/hpa-handover/hpa-handover/internal/plan"
-	"github.com/hpa-handover/hpa-handover/internal/report"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // Report is an audit, and its JSON.
 type Report struct {
-	report.Envelope
+	finding.Envelope
 	Workloads []Workload `json:"workloads"`
+	// DiffRule is what argocd-cm lacks for the workloads that the webhook guards, as a patch in YAML.
+	DiffRule string `json:"diffRule,omitempty"`
 	// Notes say what limits the answer.
 	Notes []string `json:"notes,omitempty"`
 	// Unread says what could not be read. The audit is incomplete if there is any.
@@ -25,11 +28,13 @@ type Workload struct {
 	Object      transform.Ref   `json:"object"`
 	App         string          `json:"app,omitempty"`
 	Autoscalers []transform.Ref `json:"autoscalers"`
-	State       State           `json:"state"`
-	Method      plan.Method     `json:"method"`
+	State       finding.State   `json:"state"`
+	Method      argocd.Method   `json:"method"`
 	Live        int64           `json:"live"`
 	// Next is the count after the next sync, if Git is as it was at the last one. It is nil if unknown.
-	Next *int64 `json:"next"`
+	Next   *int64         `json:"next"`
+	Effect predict.Effect `json:"effect"`
+	Cause  predict.Cause  `json:"cause"`
 	// FieldDeleted is the count after a sync with no replicas and no hook. It is nil where a kind's default is unknown.
 	FieldDeleted *int64 `json:"fieldDeleted"`
 	// InLastApplied is set when that annotation has the field. LastAppliedCount is its value, unless it is null.
@@ -42,30 +47,7 @@ type Workload struct {
 	// Fix is what --fix did.
 	Fix clearing.Outcome `json:"fix,omitempty"`
 
-	findings                        []report.Finding
-	clearable, leavesZero, respects bool
+	findings             []finding.Finding
+	zero                 transform.ZeroRule
+	clearable, respected bool
 }
-
-// State is who decides a workload's count at a sync.
-type State string
-
-// The states.
-const (
-	// Exposed means that Git sets the count, and nothing protects the live one.
-	Exposed State = "exposed"
-	// HandedOver means that the last sync went through the plugin, and Adopting that the next one will.
-	HandedOver State = "handed-over"
-	Adopting   State = "adopting"
-	// Respected means that RespectIgnoreDifferences keeps the count.
-	Respected State = "respected"
-	// Unclaimed means that there is no sign of a count in Git.
-	Unclaimed State = "unclaimed"
-	// Unknown means that only Git can tell. Server-side apply forgets Git's count once the autoscaler has written.
-	Unknown State = "unknown"
-	// Parked means that Git holds it at 0.
-	Parked State = "parked"
-	// Disabled means that it is annotated to be left to Git.
-	Disabled State = "disabled"
-	// TakenBack means that it has our label, though nothing scales it and it has left the plugin.
-	TakenBack State = "taken-back"
-)

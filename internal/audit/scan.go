@@ -14,10 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
-	"github.com/hpa-handover/hpa-handover/internal/plan"
-	"github.com/hpa-handover/hpa-handover/internal/report"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -33,8 +34,9 @@ type Auditor struct {
 	Hub *cluster.Client
 	// ArgoNamespace is where they are. Empty is anywhere.
 	ArgoNamespace string
-	// KeepGuard says that the keep guard is installed.
-	KeepGuard bool
+	// Guards are those that the user vouches for. The others are looked for.
+	Guards  predict.Guards
+	Version argocd.Version
 	// Progress, if set, is told how many objects have been read. Calls never overlap.
 	Progress func(objects int)
 }
@@ -43,6 +45,7 @@ type Auditor struct {
 type scan struct {
 	Auditor
 	apps       applications
+	guards     *cluster.Guards
 	namespaces func() ([]string, error)
 
 	mutex   sync.Mutex
@@ -62,6 +65,7 @@ func (a Auditor) Run(ctx context.Context) (Report, error) {
 
 	var apps sync.WaitGroup
 	apps.Go(func() { s.readApplications(ctx) })
+	apps.Go(func() { s.guards = a.Client.Guards(ctx, a.Guards) })
 	autoscalers, err := s.readAutoscalers(ctx)
 	apps.Wait()
 	if err == nil {
@@ -80,11 +84,15 @@ func (a Auditor) Run(ctx context.Context) (Report, error) {
 	slices.Sort(s.report.Unread)
 	slices.SortFunc(s.report.Workloads, func(a, b Workload) int { return a.Object.Compare(b.Object) })
 	s.report.collect()
+	s.report.Notes = append(s.report.Notes, s.guards.Notes()...)
+	if s.apps.globalRules != nil {
+		s.report.DiffRule = diffRule(s.report.Workloads, *s.apps.globalRules)
+	}
 	return s.report, nil
 }
 
 func (r *Report) collect() {
-	r.Envelope = report.New(nil)
+	r.Envelope = finding.New(nil)
 	for _, w := range r.Workloads {
 		r.Findings = append(r.Findings, w.findings...)
 	}
@@ -127,8 +135,8 @@ func (s *scan) readWorkloads(ctx context.Context, autoscalers map[transform.Ref]
 		visit := func(page []claim.Workload) error {
 			for i := range page {
 				ref := transform.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: page[i].Namespace, Name: page[i].Name}
-				if len(autoscalers[ref]) > 0 || plan.Labelled(&page[i]) {
-					s.add(ref, &page[i], autoscalers[ref])
+				if len(autoscalers[ref]) > 0 || page[i].Labelled() {
+					s.add(ctx, ref, &page[i], autoscalers[ref])
 				}
 			}
 			s.count(len(page))
@@ -157,8 +165,9 @@ func scalable(target transform.Ref) bool {
 	return strings.Contains(target.Group, ".") && len(validation.IsDNS1123Subdomain(target.Group)) == 0
 }
 
-func (s *scan) add(ref transform.Ref, live *claim.Workload, autoscalers []cluster.Autoscaler) {
-	w, err := assess(ref, live, autoscalers, s.apps.of(ref, &live.ObjectMeta), s.KeepGuard)
+func (s *scan) add(ctx context.Context, ref transform.Ref, live *claim.Workload, autoscalers []cluster.Autoscaler) {
+	in := predict.Input{Workload: ref, Live: live, Guards: s.guards.In(ctx, ref.Namespace), Version: s.Version}
+	w, err := evaluate(in, autoscalers, s.apps.of(ref, &live.ObjectMeta))
 	if err != nil {
 		s.unread("%s: %v", ref, err)
 		return

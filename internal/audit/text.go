@@ -12,7 +12,8 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/hpa-handover/hpa-handover/internal/plan"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/finding/output"
 )
 
 // Layout chooses what the text holds.
@@ -20,6 +21,7 @@ type Layout struct {
 	Namespaces, Wide, Fixed bool
 	// RowsOnly leaves out the header, and all that follows the table.
 	RowsOnly bool
+	Terminal output.Terminal
 }
 
 // none is kubectl's word for an empty cell. No cell holds a space, so that awk can cut the table.
@@ -44,7 +46,7 @@ func (l Layout) columns() []column {
 		{"APPLY", l.Wide, func(w *Workload) string { return string(w.Method) }},
 		{"AUTOSCALER", l.Wide, (*Workload).autoscalers},
 		{"TARGETS-ENTRY", l.Wide, func(w *Workload) string { return w.Target }},
-		{"FIX", l.Fixed, func(w *Workload) string { return string(w.Fix) }},
+		{"FIX", l.Fixed, func(w *Workload) string { return strings.ReplaceAll(string(w.Fix), " ", "-") }},
 	}
 	return slices.DeleteFunc(columns, func(c column) bool { return !c.shown })
 }
@@ -72,7 +74,11 @@ func (r Report) Text(l Layout) []byte {
 	}
 	table.Flush()
 	if !l.RowsOnly {
-		plan.WriteFindings(&out, r.Findings)
+		out.WriteString("\n")
+		out.Write(output.Findings(r.Findings, l.Terminal))
+		if r.DiffRule != "" {
+			fmt.Fprintf(&out, "So that the apps under the webhook stay Synced, merge this into argocd-cm:\n%s\n", r.DiffRule)
+		}
 		r.writeTargets(&out)
 		r.writeSummary(&out)
 	}
@@ -123,20 +129,21 @@ func (w *Workload) autoscalers() string {
 func (r Report) writeTargets(out io.Writer) {
 	entries := map[string][]string{}
 	for _, w := range r.Workloads {
-		if w.Target != "" && w.State != HandedOver && w.State != Adopting {
+		if w.Target != "" && w.State != finding.HandedOver && w.State != finding.Adopting && w.State != finding.Guarded {
 			entries[w.App] = append(entries[w.App], w.Target)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		fmt.Fprintf(out, "\nApplication %q does not hold these workloads' autoscalers, so its plugin parameters need:\n  - name: targets\n    array:\n", name)
+		fmt.Fprintf(out, "Application %q does not hold these workloads' autoscalers, so its plugin parameters need:\n  - name: targets\n    array:\n", name)
 		for _, entry := range entries[name] {
 			fmt.Fprintf(out, "      - %s\n", entry)
 		}
+		fmt.Fprintln(out)
 	}
 }
 
 func (r Report) writeSummary(out io.Writer) {
-	states := map[State]int{}
+	states := map[finding.State]int{}
 	for _, w := range r.Workloads {
 		states[w.State]++
 	}
@@ -144,5 +151,5 @@ func (r Report) writeSummary(out io.Writer) {
 	for _, state := range slices.Sorted(maps.Keys(states)) {
 		parts = append(parts, fmt.Sprintf("%d %s", states[state], state))
 	}
-	fmt.Fprintf(out, "\n%s. Counts are modelled from the last sync; plan reads Git, and asks the API server.\n", strings.Join(parts, ", "))
+	fmt.Fprintf(out, "%s. Counts are modelled from the last sync; plan reads Git, and asks the API server.\n", strings.Join(parts, ", "))
 }

@@ -1,188 +1,232 @@
 package check
 
 import (
+	"context"
 	"fmt"
+	"reflect"
+	"slices"
 
-	"github.com/hpa-handover/hpa-handover/internal/report"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-// compareWith pairs each workload with its past self: in the same app if it can, and else wherever it has moved from.
-func (j *judgement) compareWith(base *fleet) {
+// past is what the base revision tells of the live objects.
+type past struct {
+	// before gives a workload's self at the base revision, or nil if it is new. One with an unknown past is absent.
+	before map[*apps.Workload]*apps.Workload
+	// byAddress has the workloads of the base revision, and autoscalers the autoscalers of the work tree.
+	byAddress   map[apps.Address]*apps.Workload
+	autoscalers map[apps.Address]bool
+	// early gives a workload as it is synced if the commit arrives before its Application's change does.
+	early map[*apps.Workload]*apps.Workload
+}
+
+func (c *checker) compareWith(ctx context.Context, base *apps.Inventory, loader *apps.Loader) {
+	p := &past{before: pair(c.inventory, base), byAddress: map[apps.Address]*apps.Workload{}, autoscalers: map[apps.Address]bool{}, early: map[*apps.Workload]*apps.Workload{}}
+	for w := range base.Workloads {
+		p.byAddress[w.Address()] = w
+	}
+	unknown := unknownPasts(c.inventory, base)
+	for _, a := range c.inventory.Apps {
+		for ref := range a.Autoscalers {
+			p.autoscalers[apps.Address{Cluster: a.Cluster, Ref: ref}] = true
+		}
+		skipped, isUnknown := unknown[a]
+		for _, w := range a.Workloads {
+			switch {
+			case p.before[w] != nil:
+			case !isUnknown:
+				p.before[w] = nil
+			case a.Selected:
+				c.Skipped = append(c.Skipped, finding.Skipped{
+					App: a.Name, File: a.At.File(), Line: a.At.Line, Reason: finding.NoBase,
+					Message: fmt.Sprintf("it was checked, but not compared with %s, where: %s", c.Base, skipped.Message),
+				})
+			}
+		}
+		p.renderEarly(ctx, a, loader)
+	}
+	c.past = p
+}
+
+// pair matches each workload with its past self: in the same app if it can, and else wherever it has moved from.
+func pair(head, base *apps.Inventory) map[*apps.Workload]*apps.Workload {
 	type key struct {
-		address
+		apps.Address
 		app, file string
 	}
-	j.before = map[*workload]*workload{}
-	taken := map[*workload]bool{}
-	for _, keyOf := range []func(*workload) key{
-		func(w *workload) key { return key{w.address(), w.unit.name, w.unit.at.name} },
-		func(w *workload) key { return key{address: w.address(), app: w.unit.name} },
-		func(w *workload) key { return key{address: w.address()} },
+	before, taken := map[*apps.Workload]*apps.Workload{}, map[*apps.Workload]bool{}
+	for _, keyOf := range []func(*apps.Workload) key{
+		func(w *apps.Workload) key { return key{w.Address(), w.App.Name, w.App.At.Name} },
+		func(w *apps.Workload) key { return key{Address: w.Address(), app: w.App.Name} },
+		func(w *apps.Workload) key { return key{Address: w.Address()} },
 	} {
-		free := map[key][]*workload{}
-		base.eachWorkload(func(w *workload) {
+		free := map[key][]*apps.Workload{}
+		for w := range base.Workloads {
 			if !taken[w] {
 				free[keyOf(w)] = append(free[keyOf(w)], w)
 			}
-		})
-		j.eachWorkload(func(w *workload) {
-			if k := keyOf(w); j.before[w] == nil && len(free[k]) > 0 {
-				j.before[w], taken[free[k][0]], free[k] = free[k][0], true, free[k][1:]
-			}
-		})
-	}
-
-	unknown := j.unknownPasts(base)
-	j.eachWorkload(func(w *workload) {
-		gap, ok := unknown[w.unit]
-		switch u := w.unit; {
-		case j.before[w] != nil:
-		case !ok:
-			j.before[w] = nil
-		case u.selected:
-			j.Unrendered = append(j.Unrendered, Unrendered{
-				App: u.name, File: u.at.file(), Line: u.at.line, Reason: NoBase,
-				Message: fmt.Sprintf("it was checked, but not compared with %s, where: %s", j.Base, gap.Message),
-			})
 		}
-	})
+		for w := range head.Workloads {
+			if k := keyOf(w); before[w] == nil && len(free[k]) > 0 {
+				before[w], taken[free[k][0]], free[k] = free[k][0], true, free[k][1:]
+			}
+		}
+	}
+	return before
 }
 
-// unknownPasts returns the units that the base revision could not render, or whose parents or files it could not.
-func (j *judgement) unknownPasts(base *fleet) map[*unit]Unrendered {
-	byApp, byFile := map[string]Unrendered{}, map[string]Unrendered{}
-	for _, u := range base.units {
-		if len(u.gaps) > 0 {
-			byApp[u.name] = u.gaps[0]
+// unknownPasts returns the apps that the base revision could not render, or whose parents or files it could not.
+func unknownPasts(head, base *apps.Inventory) map[*apps.App]finding.Skipped {
+	byApp, byFile := map[string]finding.Skipped{}, map[string]finding.Skipped{}
+	for _, a := range base.Apps {
+		if len(a.Skipped) > 0 {
+			byApp[a.Name] = a.Skipped[0]
 		}
 	}
-	for _, gap := range base.gaps {
-		if gap.Reason == Failed {
-			byFile[gap.File] = gap
+	for _, skipped := range base.Skipped {
+		if skipped.Reason == finding.Failed {
+			byFile[skipped.File] = skipped
 		}
 	}
-	unknown := map[*unit]Unrendered{}
-	for _, u := range j.units {
-		gap, ok := byApp[u.name]
+	unknown := map[*apps.App]finding.Skipped{}
+	for _, a := range head.Apps {
+		skipped, ok := byApp[a.Name]
 		if !ok {
-			gap, ok = byFile[u.at.file()]
+			skipped, ok = byFile[a.At.File()]
 		}
 		if ok {
-			u.descend(map[*unit]bool{}, func(member *unit) { unknown[member] = gap })
+			a.Descend(map[*apps.App]bool{}, func(member *apps.App) { unknown[member] = skipped })
 		}
 	}
 	return unknown
 }
 
-func (f *fleet) eachWorkload(visit func(*workload)) {
-	for _, u := range f.units {
-		for _, w := range u.workloads {
-			visit(w)
+// renderEarly renders the work tree with the Application as it was. An automated app may sync the commit before its
+// parent, or its ApplicationSet, has updated the Application.
+func (p *past) renderEarly(ctx context.Context, a *apps.App, loader *apps.Loader) {
+	i := slices.IndexFunc(a.Workloads, func(w *apps.Workload) bool { return p.before[w] != nil && p.before[w].App.Name == a.Name })
+	if i < 0 || a.Parent == nil || a.Parent.Object == nil && a.Parent.At.Tree == nil || !a.Selected {
+		return
+	}
+	old := p.before[a.Workloads[i]].App
+	if !old.Spec.Sync.Automated || reflect.DeepEqual(old.Spec, a.Spec) {
+		return
+	}
+	early := &apps.App{Name: a.Name, At: a.At, Object: old.Object, Spec: old.Spec, Cluster: a.Cluster}
+	loader.Render(ctx, early)
+	(&apps.Inventory{Apps: []*apps.App{early}, Settings: []apps.Settings{{Rules: old.Spec.GlobalRules}}}).Link()
+	for _, w := range a.Workloads {
+		if i := slices.IndexFunc(early.Workloads, func(e *apps.Workload) bool { return e.Address() == w.Address() }); i >= 0 {
+			p.early[w] = early.Workloads[i]
 		}
 	}
 }
 
-// changeVerdict says what the change from the base revision does to the workload.
-func (j *judgement) changeVerdict(w *workload, state State) (verdict, bool) {
-	before, known := j.before[w]
-	guarded := j.keepGuard && w.handedOver()
-	switch {
-	case !known || !w.supported():
-		return verdict{}, false
-	case w.applied() != nil:
-		// With its autoscaler gone too, Git's count is what the change asks for.
-		if before == nil || !before.handedOver() || state != Exposed || !w.autoscaled() && (!before.External || w.plugin) {
-			return verdict{}, false
+// assume gives the situation the live object that the base revision can have left. It returns false if that is unknown.
+func (p *past) assume(s *finding.Situation, w *apps.Workload) bool {
+	if p == nil {
+		return false
+	}
+	before, known := p.before[w]
+	if !known {
+		return false
+	}
+	if s.ReplacedBy != nil && p.byAddress[apps.Address{Cluster: w.App.Cluster, Ref: *s.ReplacedBy}] == nil {
+		// The Rollout is new, so the Deployment still serves.
+		s.ReplacedBy = nil
+	}
+	if before == nil {
+		s.Assumed = true
+		p.assumeReferenced(s, w)
+		return true
+	}
+	last := before.Input(s.Guards)
+	p.markChanges(s, w, before)
+	s.Input, _ = s.AssumeWorst(last)
+	if early := p.early[w]; early != nil {
+		if _, prediction := early.Input(s.Guards).AssumeWorst(last); prediction.Effect == predict.Falls && prediction.Cause == predict.StaleClaim {
+			s.EarlySync = &prediction
 		}
-		return leavesVerdict(w, before), true
-	case guarded:
-		return verdict{}, false
-	case before == nil:
-		return startVerdict(w)
-	case w.hook && w.handedOver() && before.handedOver() && before.respected() && !w.respected() && w.unit.app.SelfHeal:
-		return selfHealVerdict(w), true
-	case w.hook && w.handedOver(), w.respected():
-		return verdict{}, false
 	}
-	return deletedVerdict(w, before)
+	return true
 }
 
-func leavesVerdict(w, before *workload) verdict {
-	v := verdict{
-		id: LeavesPlugin, severity: report.Error, at: w.replicasLine(),
-		message:     fmt.Sprintf("After this change the plugin no longer hands it over, and Git's replicas: %d applies again.", *w.Replicas),
-		consequence: resets(before, *w.Replicas),
-		fix:         "Keep the plugin. Or, in the same change, add an ignoreDifferences rule for /spec/replicas with the sync option " + respectOption + ".",
+func (p *past) markChanges(s *finding.Situation, w, before *apps.Workload) {
+	names := func(scalers []apps.Scaler, ref transform.Ref) bool {
+		return slices.ContainsFunc(scalers, func(scaler apps.Scaler) bool { return scaler.Ref == ref })
 	}
-	if w.plugin {
-		v.fix = protect(w)
-	} else if w.unit.obj != nil {
-		v.at = w.unit.at.find(`sources?"?:`)
+	for i, a := range s.Autoscalers {
+		if !names(before.Scalers, a.Ref) {
+			s.Autoscalers[i].Change = predict.Added
+		}
 	}
-	return v
+	for _, old := range before.Scalers {
+		gone := predict.Autoscaler{Autoscaler: old.Autoscaler, Change: predict.Retargeted}
+		if !p.autoscalers[apps.Address{Cluster: w.App.Cluster, Ref: old.Ref}] {
+			policy := old.App.Spec.Sync
+			if old.App == before.App {
+				policy = w.App.Spec.Sync
+			}
+			gone.Change, gone.Prune = predict.Removed, policy.Prune(transform.SyncOptions(apps.Annotations(old.Object)[transform.AnnotationSyncOptions]))
+		}
+		if !names(w.Scalers, old.Ref) && !s.Incomplete {
+			s.Autoscalers = append(s.Autoscalers, gone)
+		}
+	}
+	// Git does not show an autoscaler outside it, and so cannot show that it has gone.
+	s.External = s.External || before.Decision.External && len(before.Scalers)+len(w.Scalers) == 0
 }
 
-func selfHealVerdict(w *workload) verdict {
-	return verdict{
-		id: ReplicasDeleted, severity: report.Error, at: w.unit.at.find("selfHeal"),
-		message:     "This change drops the " + respectOption + " protection, which has left a claim on its count, from an app that already uses the plugin.",
-		consequence: "Unless a new commit of its source comes first, a self-heal syncs it without the hook, and cuts it to 1 pod.",
-		fix:         "Turn selfHeal off until a full sync has run. Or install the keep guard, and pass --keep-guard.",
+// assumeReferenced takes a count above the autoscaler's minimum to be the user's answer to how many pods there are.
+func (p *past) assumeReferenced(s *finding.Situation, w *apps.Workload) {
+	if w.Replaces == nil {
+		return
 	}
+	deployment := p.byAddress[apps.Address{Cluster: w.App.Cluster, Ref: *w.Replaces}]
+	if deployment == nil {
+		return
+	}
+	last := deployment.Input(s.Guards)
+	least, most := last.Range()
+	if last.Git.Value != nil {
+		s.Referenced = *last.Git.Value
+	}
+	if s.Git.Value != nil && *s.Git.Value > least {
+		most = *s.Git.Value
+	}
+	s.Referenced = max(s.Referenced, most)
 }
 
-func startVerdict(w *workload) (verdict, bool) {
-	want, _ := w.bounds()
-	v := verdict{
-		id: StartsAtOne, severity: report.Warning, at: w.at,
-		message: "It is new, and is applied with no replicas.",
-		fix:     "If it takes traffic at once, as after a rename, give it replicas for this release, under the plugin with the keep guard.",
+// dropKnown leaves out the findings that the base has too, and is lenient with an app that failed there too.
+func (c *checker) dropKnown(base finding.Report) {
+	type key struct {
+		id     finding.ID
+		app    string
+		object transform.Ref
 	}
-	if w.handedOver() {
-		want = w.InitialReplicas
-		v.fix = fmt.Sprintf("If it takes traffic at once, as after a rename, install the keep guard (and pass --keep-guard). Or give it replicas and %s: %s for this one release.",
-			transform.AnnotationMode, transform.ModeDisabled)
+	known := map[key][]finding.Finding{}
+	for _, f := range base.Findings {
+		known[key{f.ID, f.App, f.Object}] = append(known[key{f.ID, f.App, f.Object}], f)
 	}
-	v.consequence = fmt.Sprintf("It starts with 1 pod instead of %d, until its autoscaler raises it.", want)
-	return v, want > 1
-}
-
-// deletedVerdict is for a workload that a sync applies with no count, and with nothing to clear an earlier claim.
-func deletedVerdict(w, before *workload) (verdict, bool) {
-	v := verdict{id: ReplicasDeleted, severity: report.Error, at: w.at}
-	from := "its live count"
-	if _, most := before.bounds(); most > 0 {
-		from = "as many as " + pods(most)
+	c.Findings = slices.DeleteFunc(c.Findings, func(f finding.Finding) bool {
+		k := key{f.ID, f.App, f.Object}
+		i := slices.IndexFunc(known[k], func(old finding.Finding) bool { return !f.WorseThan(old) })
+		if i >= 0 {
+			known[k] = slices.Delete(known[k], i, i+1)
+			c.Known++
+		}
+		return i >= 0
+	})
+	failed := map[[2]string]bool{}
+	for _, s := range base.Skipped {
+		failed[[2]string{s.App, s.File}] = failed[[2]string{s.App, s.File}] || s.Reason == finding.Failed
 	}
-	switch count := before.applied(); {
-	case count == nil && before.respected():
-		// Respect writes the live count into last-applied, whatever Git says.
-		v.message = "This change drops the " + respectOption + " protection, which has left a claim on its count."
-	case count == nil, *count == 0 && before.fixed(), *count == 1 && (before.fixed() || !before.autoscaled()):
-		return verdict{}, false
-	case !before.autoscaled() && w.autoscaled():
-		v.message, from = fmt.Sprintf("This change turns autoscaling on, and takes replicas: %d out of the manifest.", *count), pods(*count)
-	case !before.autoscaled():
-		v.message, from = fmt.Sprintf("This change deletes replicas: %d, and no autoscaler in Git scales it.", *count), pods(*count)
-	default:
-		v.message = fmt.Sprintf("This change takes replicas: %d out of the manifest.", *count)
+	for i, s := range c.Skipped {
+		if s.Reason == finding.Failed && failed[[2]string{s.App, s.File}] {
+			c.Skipped[i].Reason = finding.FailedAtBase
+		}
 	}
-	v.consequence = fmt.Sprintf("The next sync cuts it from %s to 1.", from)
-	if w.unit.app.Sync.ServerSideApply && before.autoscaled() && !before.respected() {
-		v.consequence = "Under server-side apply, the next sync cuts it to 1 pod, unless the autoscaler has changed the count since the last one."
-	}
-	switch {
-	case w.handedOver():
-		v.message += " The plugin's hook is off."
-		v.fix = `Remove the parameter hook: "false" for this release. Or install the keep guard, and pass --keep-guard.`
-	case w.plugin && w.autoscaled():
-		v.fix = protect(w)
-	case !w.autoscaled():
-		v.fix = fmt.Sprintf("Keep the field. Or, if something outside Git scales it, use the plugin with %s in its targets.", targetName(w))
-	default:
-		v.fix = "In the same change, switch the app to the plugin" + adoptHint(w) +
-			", or add an ignoreDifferences rule for /spec/replicas with the sync option " + respectOption + "."
-	}
-	return v, true
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
@@ -76,7 +78,7 @@ func TestBase(t *testing.T) {
 			commit(t)
 			c.after.write(t, ".")
 			status := git(t, "status", "--porcelain", "--ignored")
-			r := run(t, Options{Base: "HEAD", KeepGuard: c.keepGuard})
+			r := run(t, options{Base: "HEAD", Guards: predict.Guards{Keep: c.keepGuard}})
 			if c.want == "" {
 				expect(t, r)
 			} else {
@@ -93,23 +95,23 @@ func TestBaseOfANewFolder(t *testing.T) {
 	files{"README.md": "Nothing yet."}.enter(t)
 	commit(t)
 	files{"shop/web.yaml": scaled(-1)}.write(t, ".")
-	expect(t, run(t, Options{Paths: []string{"shop"}, Base: "HEAD"}), "starts-at-one shop")
-	expect(t, run(t, Options{Paths: []string{"shop"}, Base: "HEAD", Source: plugin.Request{AppName: "shop"}}), "starts-at-one shop")
+	expect(t, run(t, options{Paths: []string{"shop"}, Base: "HEAD"}), "starts-at-one shop")
+	expect(t, run(t, options{Paths: []string{"shop"}, Base: "HEAD", Source: plugin.Request{AppName: "shop"}}), "starts-at-one shop")
 }
 
 func TestSourceMovesIntoThePath(t *testing.T) {
 	shop(scaled(2), "").enter(t)
 	commit(t)
 	files{"shop/web.yaml": "", "new/web.yaml": scaled(-1), "argocd/shop.yaml": application("shop", "new")}.write(t, ".")
-	expect(t, run(t, Options{Paths: []string{"new"}, Base: "HEAD"}), "replicas-deleted shop")
+	expect(t, run(t, options{Paths: []string{"new"}, Base: "HEAD"}), "replicas-deleted shop")
 }
 
 func TestOnlyNew(t *testing.T) {
 	shop(scaled(2), "").enter(t)
 	commit(t)
 	files{"argocd/cart.yaml": application("cart", "shop")}.write(t, ".")
-	expect(t, run(t, Options{Base: "HEAD"}), "replicas-set shop", "replicas-set cart")
-	r := run(t, Options{Base: "HEAD", OnlyNew: true})
+	expect(t, run(t, options{Base: "HEAD"}), "replicas-set shop", "replicas-set cart")
+	r := run(t, options{Base: "HEAD", OnlyNew: true})
 	expect(t, r, "replicas-set cart")
 	if r.Known != 1 {
 		t.Errorf("known: got %d, want 1", r.Known)
@@ -119,12 +121,12 @@ func TestOnlyNew(t *testing.T) {
 func TestBadBase(t *testing.T) {
 	shop(scaled(2), "").enter(t)
 	commit(t)
-	for want, opts := range map[string]Options{
+	for want, opts := range map[string]options{
 		`no revision "origin/main"`: {Paths: []string{"."}, Base: "origin/main"},
 		`no revision "--all"`:       {Paths: []string{"."}, Base: "--all"},
-		"no past to compare with":   {Paths: []string{Stdin}, Input: []byte(scaled(2)), Base: "HEAD"},
+		"no past to compare with":   {Paths: []string{discover.Stdin}, Input: []byte(scaled(2)), Base: "HEAD"},
 	} {
-		if _, err := Run(t.Context(), opts); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Run(t.Context(), opts.convert()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -58,7 +58,7 @@ exit 1
 		repo["apps.yaml"] += application(fmt.Sprint("app-", i), "web")
 	}
 	repo.enter(t)
-	r := run(t, Options{Source: plugin.Request{Settings: plugin.Settings{Helm: helm}}})
+	r := run(t, options{Source: plugin.Request{Settings: plugin.Settings{Helm: helm}}})
 	expect(t, r)
 	if started, _ := os.ReadFile(helm + ".started"); r.Apps != cores || len(started) != cores {
 		t.Errorf("got %d apps from %d runs of helm, want %d", r.Apps, len(started), cores)
@@ -90,8 +90,8 @@ func BenchmarkCheck(b *testing.B) {
 			var wall, cpu, peerWall, peerCPU time.Duration
 			for b.Loop() {
 				w, c := measure(b, func() {
-					if r := run(b, Options{}); len(r.Findings) != apps || len(r.Unrendered) > 0 {
-						b.Fatalf("got %d findings, want %d; unrendered: %v", len(r.Findings), apps, r.Unrendered)
+					if r := run(b, options{}); len(r.Findings) != apps || len(r.Skipped) > 0 {
+						b.Fatalf("got %d findings, want %d; unrendered: %v", len(r.Findings), apps, r.Skipped)
 					}
 				})
 				pw, pc := measure(b, func() {

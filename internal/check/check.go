@@ -1,117 +1,160 @@
 // Package check finds, with no cluster, the apps whose next sync would drop pods.
 //
-// A survey finds the apps of a checkout, and renders each through plugin.Generate. The rules then read the
-// decisions that came back, beside each Application's own settings.
+// Its evidence is Git. For the live object it assumes the worst that the last sync can have left: a sync of the base
+// revision if there is one, and else of the work tree itself.
 package check
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
-	"github.com/hpa-handover/hpa-handover/internal/checkout"
-	"github.com/hpa-handover/hpa-handover/internal/render/child"
-	"github.com/hpa-handover/hpa-handover/internal/render/repo"
-	"github.com/hpa-handover/hpa-handover/plugin"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/transform"
 )
-
-// Stdin is the path that stands for Options.Input.
-const Stdin = "-"
 
 // Options say what to check.
 type Options struct {
-	// Paths are folders, files or Stdin.
-	Paths []string
-	Input []byte
-	// Repos outrank the remotes of the checkouts that hold Paths.
-	Repos app.Repos
-	// Exclude holds globs of paths, from a checkout's top, that are passed over.
-	Exclude []string
-	// Source describes a folder, or Input, that no Application does. If it has an app name, a namespace or a
-	// parameter, Applications are not looked for. Its cluster versions and settings hold for every app.
-	Source plugin.Request
-	// Plugin says that such a folder is synced through the plugin.
-	Plugin bool
-	// KeepGuard says that every destination cluster has the keep guard.
-	KeepGuard bool
-	// Base is a revision of the first path's checkout to compare with.
-	Base string
-	// OnlyNew leaves out the findings that Base has too.
+	discover.Options
+	// Guards are those of every destination cluster.
+	Guards predict.Guards
+	// OnlyNew leaves out the findings that Base has too, unless they have become worse.
 	OnlyNew bool
-	// Progress, if set, is told how many apps are rendered, of those found so far. Calls never overlap.
-	Progress func(done, found int)
+	// Advisor, if set, returns a function that gives the command which hands a workload over, or "" if there is none.
+	Advisor func(*apps.Loader, *apps.Inventory) func(*apps.Workload) string
 }
 
-func (o Options) describesFolder() bool {
-	return o.Source.AppName != "" || o.Source.Namespace != "" || len(o.Source.Parameters) > 0
-}
-
-// Run checks the paths. An app that cannot be rendered is in the result, and is no error.
-func Run(ctx context.Context, opts Options) (Result, error) {
-	defer child.KeepWorkers()()
-	l, err := newLayout(ctx, opts)
+// Run checks the paths. An app that cannot be rendered is in the report, and is no error.
+func Run(ctx context.Context, opts Options) (finding.Report, error) {
+	found, err := discover.Find(ctx, opts.Options)
 	if err != nil {
-		return Result{}, err
+		return finding.Report{}, err
 	}
-	// The export comes first, so that a wrong revision is told at once.
-	var export string
-	if opts.Base != "" {
-		var remove func()
-		if export, remove, err = child.Scratch(); err != nil {
-			return Result{}, err
-		}
-		defer remove()
-		if err := checkout.Export(ctx, string(l.first), opts.Base, export); err != nil {
-			return Result{}, fmt.Errorf("--base: %w", err)
-		}
+	defer found.Close()
+	c := newChecker(found.Head, opts.Guards)
+	if opts.Advisor != nil {
+		c.adoptCommand = opts.Advisor(found.Loader, found.Head)
 	}
-	head, err := newSurvey(l, opts).take(ctx)
-	if err != nil {
-		return Result{}, err
+	if found.Base != nil {
+		c.Base = opts.Base
+		c.compareWith(ctx, found.Base, found.Loader)
 	}
-	var base *fleet
-	if export != "" {
-		if head.pipedWorkloads {
-			return Result{}, errors.New("--base: workloads on standard input have no past to compare with; name their folder, or pipe Applications")
-		}
-		past := newSurvey(l, opts)
-		past.export, past.named = repo.Root(export), head.selectedApps()
-		if base, err = past.take(ctx); err != nil {
-			return Result{}, fmt.Errorf("--base: %w", err)
-		}
-	}
-	result := judge(head, base, opts)
-	if result.Apps == 0 && len(result.Unrendered) == 0 {
-		return Result{}, fmt.Errorf("found no Application, chart, kustomization or workload in %s; name a repo, an app's folder, or - for standard input",
+	if c.checkAll(); c.Apps == 0 && len(c.Skipped) == 0 {
+		return finding.Report{}, fmt.Errorf("found no Application, chart, kustomization or workload in %s; name a repo, an app's folder, or - for standard input",
 			strings.Join(opts.Paths, ", "))
 	}
-	if opts.OnlyNew && base != nil {
-		result.dropKnown(judge(base, nil, opts))
+	if opts.OnlyNew && found.Base != nil {
+		base := newChecker(found.Base, opts.Guards)
+		base.checkAll()
+		c.dropKnown(base.Report)
 	}
-	return result, nil
+	return c.Report, context.Cause(ctx)
 }
 
-func judge(f, base *fleet, opts Options) Result {
-	j := &judgement{fleet: f, keepGuard: opts.KeepGuard, Result: newResult()}
-	if base != nil {
-		j.Base = opts.Base
-		j.compareWith(base)
-	}
-	for _, u := range f.units {
-		if u.selected {
-			j.unit(u)
+type checker struct {
+	finding.Report
+	inventory    *apps.Inventory
+	guards       predict.Guards
+	adoptCommand func(*apps.Workload) string
+	// past is nil unless there is a base revision.
+	past *past
+}
+
+func newChecker(inventory *apps.Inventory, guards predict.Guards) *checker {
+	return &checker{inventory: inventory, guards: guards, Report: finding.Report{
+		Envelope: finding.New(nil), Suppressed: []finding.Finding{}, Skipped: []finding.Skipped{}, Workloads: []finding.Workload{},
+	}}
+}
+
+func (c *checker) checkAll() {
+	// A missing target may well be in a source that was not rendered.
+	unread := map[apps.Address]bool{}
+	for _, a := range c.inventory.Apps {
+		if len(a.Skipped) > 0 && a.Object != nil {
+			unread[apps.Address{Cluster: a.Cluster, Ref: transform.Ref{Namespace: a.Spec.Destination.Namespace}}] = true
 		}
 	}
-	j.Unrendered = append(j.Unrendered, f.gaps...)
-	slices.SortStableFunc(j.Unrendered, func(a, b Unrendered) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Fix, b.Fix), cmp.Compare(a.App, b.App), cmp.Compare(a.File, b.File))
+	for _, a := range c.inventory.Apps {
+		if a.Selected {
+			c.checkApp(a, unread)
+		}
+	}
+	c.Skipped = append(c.Skipped, c.inventory.Skipped...)
+	slices.SortStableFunc(c.Skipped, func(a, b finding.Skipped) int {
+		noSign := func(s finding.Skipped) int { return 1 - min(len(s.Autoscaler), 1) }
+		return cmp.Or(noSign(a)-noSign(b), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Fix, b.Fix), cmp.Compare(a.App, b.App), cmp.Compare(a.File, b.File))
 	})
-	j.Unrendered = slices.Compact(j.Unrendered)
-	sortFindings(j.Findings)
-	sortFindings(j.Suppressed)
-	return j.Result
+	c.Skipped = slices.Compact(c.Skipped)
+	for _, findings := range [][]finding.Finding{c.Findings, c.Suppressed} {
+		slices.SortStableFunc(findings, func(a, b finding.Finding) int {
+			return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.App, b.App), a.Object.Compare(b.Object), cmp.Compare(a.ID, b.ID))
+		})
+	}
+}
+
+func (c *checker) checkApp(a *apps.App, unread map[apps.Address]bool) {
+	c.Skipped = append(c.Skipped, a.Skipped...)
+	for _, note := range a.Notes {
+		c.Notes = append(c.Notes, a.Name+": "+note)
+	}
+	// A folder or a pipe that only brings Applications is not an app itself.
+	if carrier := a.Object == nil && len(a.Found) > 0 && len(a.Workloads) == 0; a.Rendered() && !carrier {
+		if c.Apps++; a.Object == nil {
+			c.Folders++
+		}
+	}
+	for _, w := range a.Workloads {
+		c.checkWorkload(w)
+	}
+	for _, p := range a.Problems {
+		namespace := apps.Address{Cluster: a.Cluster, Ref: transform.Ref{Namespace: p.Object.Namespace}}
+		if p.Kind == transform.BrokenReference || len(a.Skipped) == 0 && !unread[namespace] {
+			c.add(a, finding.OfReference(p.Problem), p.Autoscaler.At.Find(`[tT]argetRef`), apps.Annotations(p.Autoscaler.Object))
+		}
+	}
+	if project, ok := c.inventory.Project(a); ok {
+		if f, found := finding.OfProject(project.Project, a.HookKinds); found {
+			c.add(a, f, project.At.Find("namespaceResource"), nil)
+		}
+	}
+}
+
+func (c *checker) add(a *apps.App, f finding.Finding, at apps.Place, annotations map[string]string) {
+	f.App, f.File, f.Line = a.Name, at.File(), at.Line
+	if f.SuppressedBy(annotations, apps.Annotations(a.Object), apps.Annotations(a.Set())) {
+		c.Suppressed = append(c.Suppressed, f)
+	} else {
+		c.Findings = append(c.Findings, f)
+	}
+}
+
+// reportedStates are the names that check has for some states.
+var reportedStates = map[finding.State]finding.State{finding.Unclaimed: finding.Unset, finding.Parked: finding.Fixed, finding.Disabled: finding.Exposed}
+
+func (c *checker) checkWorkload(w *apps.Workload) {
+	s := w.Situation(finding.Check, c.guards)
+	if c.adoptCommand != nil {
+		s.AdoptCommand = func() string { return c.adoptCommand(w) }
+	}
+	if !c.past.assume(&s, w) {
+		s.Input, _ = s.AssumeWorst(s.Input)
+	}
+	// The live object is assumed, so it can be read.
+	e, _ := finding.Evaluate(s)
+	w.Locate(e.Findings)
+	w.Locate(e.Suppressed)
+	c.Findings, c.Suppressed = append(c.Findings, e.Findings...), append(c.Suppressed, e.Suppressed...)
+	if !s.Autoscaled() {
+		return
+	}
+	state := cmp.Or(reportedStates[e.State], e.State)
+	if e.Exposed {
+		state = finding.Exposed
+	}
+	c.Workloads = append(c.Workloads, finding.Workload{App: w.App.Name, Object: w.Ref(), State: state, Summary: s.Summary(e.Prediction)})
 }

@@ -9,6 +9,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
 // files is a repo, by path. In a change, an empty text deletes the file.
@@ -111,12 +117,29 @@ func (f files) enter(t testing.TB) {
 	git(t, "remote", "add", "origin", "git@git.example.com:acme/gitops")
 }
 
-func run(t testing.TB, opts Options) Result {
+// options are those of the command, in one flat struct.
+type options struct {
+	Paths, Exclude  []string
+	Input           []byte
+	Repos           apps.Repos
+	Source          plugin.Request
+	Plugin, OnlyNew bool
+	Base            string
+	Guards          predict.Guards
+}
+
+func (o options) convert() Options {
+	return Options{Guards: o.Guards, OnlyNew: o.OnlyNew, Options: discover.Options{
+		Paths: o.Paths, Exclude: o.Exclude, Input: o.Input, Repos: o.Repos, Source: o.Source, Plugin: o.Plugin, Base: o.Base,
+	}}
+}
+
+func run(t testing.TB, opts options) finding.Report {
 	t.Helper()
 	if opts.Paths == nil {
 		opts.Paths = []string{"."}
 	}
-	result, err := Run(t.Context(), opts)
+	result, err := Run(t.Context(), opts.convert())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -124,7 +147,7 @@ func run(t testing.TB, opts Options) Result {
 }
 
 // expect compares "id app" for each finding, and "?reason app" for each thing that was not checked.
-func expect(t *testing.T, r Result, want ...string) {
+func expect(t *testing.T, r finding.Report, want ...string) {
 	t.Helper()
 	var got []string
 	for _, f := range r.Findings {
@@ -133,7 +156,7 @@ func expect(t *testing.T, r Result, want ...string) {
 			t.Errorf("a finding lacks a part: %+v", f)
 		}
 	}
-	for _, u := range r.Unrendered {
+	for _, u := range r.Skipped {
 		if u.App == "" {
 			u.App = u.File
 		}
@@ -141,6 +164,6 @@ func expect(t *testing.T, r Result, want ...string) {
 	}
 	slices.Sort(got)
 	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
-		t.Errorf("got %q, want %q\n%+v\n%+v", got, want, r.Findings, r.Unrendered)
+		t.Errorf("got %q, want %q\n%+v\n%+v", got, want, r.Findings, r.Skipped)
 	}
 }

@@ -43,7 +43,7 @@ type Clearer struct {
 }
 
 // All clears the workloads side by side, and returns their results in order. One that fails does not stop the
-// others, unless the fault outlasted its retries: the rest would only wait as long, so they are not tried.
+// others, unless its retries were exhausted: the rest would only wait as long, so they are not tried.
 func (c *Clearer) All(ctx context.Context, workloads []Workload) []Result {
 	results := make([]Result, len(workloads))
 	var gaveUp atomic.Bool
@@ -55,7 +55,7 @@ func (c *Clearer) All(ctx context.Context, workloads []Workload) []Result {
 			if !gaveUp.Load() && ctx.Err() == nil {
 				results[i] = c.One(ctx, w)
 			}
-			if errors.As(results[i].Err, new(outlasted)) {
+			if errors.As(results[i].Err, new(retriesExhausted)) {
 				gaveUp.Store(true)
 			}
 			return nil

@@ -6,13 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -28,49 +30,35 @@ const (
 	maxConflicts = 50
 )
 
-// outlasted is a passing kind of fault that did not pass.
-type outlasted struct{ error }
+// retriesExhausted is a retryable fault that lasted for longer than Patience.
+type retriesExhausted struct{ error }
 
-func (e outlasted) Unwrap() error { return e.error }
+func (e retriesExhausted) Unwrap() error { return e.error }
 
 func (c *Clearer) retry(ctx context.Context, attempt func(context.Context) error) error {
-	giveUp := time.Now().Add(cmp.Or(c.Patience, DefaultPatience))
-	backoff := 100 * time.Millisecond
-	for conflicts := 0; ; {
-		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
-		err := attempt(attemptCtx)
-		cancel()
-
-		var pause time.Duration
-		switch {
-		case err == nil || ctx.Err() != nil:
-			return err
-		case apierrors.IsConflict(err):
-			if conflicts++; conflicts == maxConflicts {
-				return err
-			}
-			pause = rand.N(time.Duration(conflicts) * 5 * time.Millisecond)
-		case !c.passing(err):
-			return err
-		default:
-			pause, backoff = backoff+rand.N(backoff/2), min(2*backoff, 2*time.Second)
-			if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
-				pause = max(pause, time.Duration(seconds)*time.Second)
-			}
-			if time.Until(giveUp) <= 0 {
-				return outlasted{err}
-			}
-			pause = min(pause, time.Until(giveUp))
+	var last error
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 2 * time.Second}
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		last = retry.RetryOnConflict(wait.Backoff{Steps: maxConflicts, Duration: 5 * time.Millisecond, Factor: 1.07, Jitter: 1}, func() error {
+			ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+			defer cancel()
+			return attempt(ctx)
+		})
+		if !c.retryable(last) {
+			return struct{}{}, backoff.Permanent(last)
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
+		if seconds, ok := apierrors.SuggestsClientDelay(last); ok && seconds > 0 {
+			return struct{}{}, backoff.RetryAfter(seconds)
 		}
+		return struct{}{}, last
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(cmp.Or(c.Patience, DefaultPatience)))
+	if err != nil && ctx.Err() == nil && c.retryable(last) {
+		return retriesExhausted{last}
 	}
+	return err
 }
 
-func (c *Clearer) passing(err error) bool {
+func (c *Clearer) retryable(err error) bool {
 	code := statusCode(err)
 	return code == http.StatusTooManyRequests || code >= http.StatusInternalServerError || unreachable(err) ||
 		c.InHook && (code == http.StatusForbidden || code == http.StatusUnauthorized)
@@ -111,7 +99,7 @@ func (c *Clearer) explain(ref transform.Ref, err error) error {
 		advice = fmt.Sprintf(`the API server at %s cannot be reached; if this namespace denies egress, set the plugin parameter networkPolicy to "true"`, c.Client.Host)
 	case unreachable(err):
 		advice = fmt.Sprintf("the API server at %s cannot be reached; check the context and the network", c.Client.Host)
-	case c.passing(err):
+	case c.retryable(err):
 		advice = "the API server, or an admission webhook, is failing or overloaded; try again when it has recovered"
 	default:
 		advice = "remove the cause, then try again"

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hpa-handover/hpa-handover/internal/adopt"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/plugin"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -32,7 +33,9 @@ refused with the reason, and keeps its text; the exit status is then 2.`,
 	flags := cmd.Flags()
 	flags.BoolVarP(&run.write, "write", "w", false, "Replace the files, and print no diff")
 	flags.BoolVar(&run.opts.Undo, "undo", false, "Leave the plugin: restore each source's own block")
-	flags.BoolVar(&run.opts.KeepGuard, "keep-guard", false, "The keep guard is installed in every destination cluster")
+	bindGuards(flags, &run.opts.Guards, "A guard that is installed in every destination cluster")
+	flags.StringVar(&run.checkouts.Request.KubeVersion, "kube-version", "", "The Kubernetes version that Helm is told")
+	flags.StringSliceVar(&run.checkouts.Request.APIVersions, "api-versions", nil, "The API versions that Helm is told")
 	flags.StringArrayVar(&run.repos, "repo", nil, "Where a repo is checked out, as `URL=DIR` (default: each file's own checkout, for its remotes)")
 	targets := flags.StringSlice("targets", nil, "For one app: workloads that are scaled from outside Git, each as [namespace/]Kind[.group]/name")
 	cmd.MarkFlagsMutuallyExclusive("undo", "targets")
@@ -47,7 +50,7 @@ refused with the reason, and keeps its text; the exit status is then 2.`,
 		if len(*targets) > 0 && len(files) > 1 {
 			return errors.New("--targets is for one app; name one file")
 		}
-		run.opts.Settings = plugin.SettingsFromEnvironment(p.Environ)
+		run.checkouts.Request.Settings = plugin.SettingsFromEnvironment(p.Environ)
 		return run.all(cmd.Context(), files)
 	}
 	return cmd
@@ -56,23 +59,24 @@ refused with the reason, and keeps its text; the exit status is then 2.`,
 // adoption is one run of adopt.
 type adoption struct {
 	Process
-	opts  adopt.Options
-	write bool
-	repos []string
+	opts      adopt.Options
+	write     bool
+	repos     []string
+	checkouts adopt.Checkouts
 
 	// seen holds resolved paths: a second diff for one file would not apply.
 	seen                   map[string]bool
 	apps, refused, changed int
 }
 
-func (a *adoption) all(ctx context.Context, files []string) error {
-	finder, err := adopt.NewRepoFinder(a.repos)
-	if err != nil {
+func (a *adoption) all(ctx context.Context, files []string) (err error) {
+	if a.checkouts.Repos, err = apps.ParseRepos(a.repos); err != nil {
 		return err
 	}
+	defer a.checkouts.Close()
 	failed := 0
 	for _, name := range files {
-		if err := a.one(ctx, name, finder); ctx.Err() != nil {
+		if err := a.one(ctx, name); ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if err != nil && len(files) == 1 {
 			return err
@@ -95,13 +99,13 @@ func (a *adoption) all(ctx context.Context, files []string) error {
 	return nil
 }
 
-func (a *adoption) one(ctx context.Context, name string, finder *adopt.RepoFinder) error {
+func (a *adoption) one(ctx context.Context, name string) error {
 	file, err := adopt.ReadFile(name)
 	if err != nil || a.seen[file.Path] {
 		return err
 	}
 	a.seen[file.Path] = true
-	if a.opts.Repos, err = finder.For(ctx, file); err != nil {
+	if a.opts, err = a.checkouts.Complete(ctx, file, a.opts); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	text, reports, err := adopt.Rewrite(ctx, name, file.Text, a.opts)

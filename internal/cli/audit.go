@@ -4,17 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/hpa-handover/hpa-handover/internal/audit"
 	"github.com/hpa-handover/hpa-handover/internal/clearing"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
-	"github.com/hpa-handover/hpa-handover/internal/report"
+	"github.com/hpa-handover/hpa-handover/internal/finding/output"
 )
 
 type auditOptions struct {
@@ -64,14 +61,14 @@ func (o *auditOptions) run(ctx context.Context, p Process) error {
 	if a.Client, a.Hub, err = o.connect(); err != nil {
 		return err
 	}
-	a.ArgoNamespace, a.KeepGuard = o.argoNamespace, o.keepGuard
+	a.ArgoNamespace, a.Guards, a.Version = o.argoNamespace, o.guards, o.version
 	if !o.layout.Namespaces {
 		a.Query.Namespace = a.Client.Namespace
 	}
-	var erase func()
-	a.Progress, erase = progress(p.Stderr)
+	progress := p.progress()
+	a.Progress = func(objects int) { progress.show("Read %d objects", objects) }
 	r, err := a.Run(ctx)
-	erase()
+	progress.erase()
 	if err != nil {
 		return err
 	}
@@ -90,9 +87,9 @@ func (o *auditOptions) run(ctx context.Context, p Process) error {
 
 func (o *auditOptions) print(p Process, r audit.Report, namespace string) (err error) {
 	if o.output == "json" {
-		err = report.WriteJSON(p.Stdout, r)
+		err = output.WriteJSON(p.Stdout, r)
 	} else {
-		o.layout.Wide, o.layout.Fixed = o.output == "wide", o.fix
+		o.layout.Wide, o.layout.Fixed, o.layout.Terminal = o.output == "wide", o.fix, p.terminal(p.Stdout)
 		_, err = p.Stdout.Write(r.Text(o.layout))
 	}
 	log := p.log()
@@ -110,13 +107,4 @@ func (o *auditOptions) print(p Process, r audit.Report, namespace string) (err e
 		}
 	}
 	return err
-}
-
-// progress counts on one line of a terminal, and prints nothing to anything else.
-func progress(w io.Writer) (show func(objects int), erase func()) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
-		return nil, func() {}
-	}
-	const eraseLine = "\r\x1b[K"
-	return func(objects int) { fmt.Fprintf(w, "%sRead %d objects", eraseLine, objects) }, func() { fmt.Fprint(w, eraseLine) }
 }

@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/adopt"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/check"
-	"github.com/hpa-handover/hpa-handover/internal/check/output"
+	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/finding/output"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
 
@@ -24,14 +22,8 @@ type checkCommand struct {
 	opts           check.Options
 	source         sourceFlags
 	repos, reports []string
-	format         string
+	format, failOn string
 	strict         bool
-}
-
-// reportFile is a value of --report.
-type reportFile struct {
-	format output.Format
-	path   string
 }
 
 func newCheck(p Process) *cobra.Command {
@@ -61,10 +53,11 @@ as an app in another repo, is listed, and leaves the status alone unless --stric
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&c.opts.Base, "base", "", "Also report what the change since this Git revision does")
-	flags.BoolVar(&c.opts.OnlyNew, "only-new", false, "Leave out the findings that --base has too")
-	flags.BoolVar(&c.opts.KeepGuard, "keep-guard", false, "The keep guard is installed in every destination cluster")
+	flags.BoolVar(&c.opts.OnlyNew, "only-new", false, "Leave out the findings that --base has too, unless they have become worse")
+	bindGuards(flags, &c.opts.Guards, "A guard that is installed in every destination cluster")
+	flags.StringVar(&c.failOn, "fail-on", string(finding.Warning), "The least severity that gives exit status 1: error or warning")
 	flags.StringArrayVar(&c.repos, "repo", nil, "Where a repo is checked out, as `URL=DIR` (default: the remotes of each PATH)")
-	flags.StringArrayVar(&c.opts.Exclude, "exclude", nil, "Pass over the files and folders that match this `GLOB`, from the repo's top")
+	flags.StringArrayVar(&c.opts.Exclude, "exclude", nil, "Skip the files and folders that match this `GLOB`, from the repo's top")
 	flags.BoolVar(&c.strict, "strict", false, "Exit with 2 if anything was not checked")
 	flags.StringVarP(&c.format, "output", "o", string(output.Text), "Output format: "+output.Formats)
 	flags.StringArrayVar(&c.reports, "report", nil, "Also write the result to a file, as `FORMAT=FILE`")
@@ -78,29 +71,25 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return fmt.Errorf("--output: %w", err)
 	}
-	files, err := c.reportFiles()
-	if err == nil {
-		err = c.complete(args)
+	if err := c.complete(args); err != nil {
+		return err
 	}
+	files, err := parseReports(c.reports, c.opts.Paths)
 	if err != nil {
 		return err
 	}
-	if c.terminal(c.Stderr).Width > 0 {
-		c.opts.Progress = func(done, found int) { fmt.Fprintf(c.Stderr, "\rRendered %d of %d\x1b[K", done, found) }
+	progress := c.progress()
+	c.opts.Progress = func(done, found int) { progress.show("Rendered %d of %d", done, found) }
+	c.opts.Advisor = func(loader *apps.Loader, inventory *apps.Inventory) func(*apps.Workload) string {
+		advisor := adopt.NewAdvisor(loader, inventory, c.opts.Guards, adoptFlags(cmd.Flags(), c.opts.Guards))
+		return func(w *apps.Workload) string { return advisor.Command(cmd.Context(), w) }
 	}
 	result, err := check.Run(cmd.Context(), c.opts)
-	if c.opts.Progress != nil {
-		fmt.Fprint(c.Stderr, "\r\x1b[K")
-	}
-	if err != nil {
+	if progress.erase(); err != nil {
 		return err
 	}
 	for _, file := range files {
-		var out bytes.Buffer
-		if err = output.Write(&out, result, file.format, output.Terminal{}); err == nil {
-			err = os.WriteFile(file.path, out.Bytes(), 0o666)
-		}
-		if err != nil {
+		if err := file.write(result); err != nil {
 			return fmt.Errorf("--report: %w", err)
 		}
 	}
@@ -108,26 +97,15 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return fmt.Errorf("writing the report: %w", err)
 	case result.Failed():
-		return errors.New("the check is incomplete: fix what failed to render, or pass over it with --exclude")
-	case c.strict && len(result.Unrendered) > 0:
+		return errors.New("the check is incomplete: fix what failed to render, or skip it with --exclude")
+	case c.strict && len(result.Skipped) > 0:
 		return errors.New("the check is incomplete, and --strict is given")
-	case len(result.Findings) > 0:
+	case slices.ContainsFunc(result.Findings, func(f finding.Finding) bool {
+		return f.Severity == finding.Error || c.failOn == string(finding.Warning)
+	}):
 		return errFindings
 	}
 	return nil
-}
-
-func (c *checkCommand) reportFiles() ([]reportFile, error) {
-	files := make([]reportFile, len(c.reports))
-	for i, value := range c.reports {
-		name, path, _ := strings.Cut(value, "=")
-		format, err := output.ParseFormat(name)
-		if err != nil || path == "" {
-			return nil, fmt.Errorf("--report %q: want FORMAT=FILE, where FORMAT is %s", value, output.Formats)
-		}
-		files[i] = reportFile{format, path}
-	}
-	return files, nil
 }
 
 func (c *checkCommand) complete(args []string) (err error) {
@@ -135,34 +113,23 @@ func (c *checkCommand) complete(args []string) (err error) {
 		c.opts.Paths = []string{"."}
 	}
 	switch {
+	case c.failOn != string(finding.Error) && c.failOn != string(finding.Warning):
+		return fmt.Errorf("--fail-on is %q; use error or warning", c.failOn)
 	case c.opts.Base == "" && c.source.flags.Changed("base"):
 		return errors.New("--base is empty; give a revision, or leave the flag out")
 	case c.opts.Base == "" && c.opts.OnlyNew:
 		return errors.New("--only-new needs a revision to compare with; add --base")
 	}
-	if c.opts.Repos, err = app.ParseRepos(c.repos); err != nil {
+	if c.opts.Repos, err = apps.ParseRepos(c.repos); err != nil {
 		return err
 	}
 	if c.opts.Source, err = c.source.request(c.Process, "."); err != nil {
 		return err
 	}
-	if slices.Contains(args, check.Stdin) {
+	if slices.Contains(args, discover.Stdin) {
 		if c.opts.Input, err = new(manifest.Budget).ReadAll(c.Stdin); err != nil {
 			return fmt.Errorf("standard input: %w", err)
 		}
 	}
 	return nil
-}
-
-func (c *checkCommand) terminal(w io.Writer) output.Terminal {
-	file, ok := w.(*os.File)
-	if !ok || slices.Contains(c.Environ, "TERM=dumb") {
-		return output.Terminal{}
-	}
-	width, _, err := term.GetSize(int(file.Fd()))
-	if err != nil {
-		return output.Terminal{}
-	}
-	noColour := slices.ContainsFunc(c.Environ, func(entry string) bool { return strings.HasPrefix(entry, "NO_COLOR=") && entry != "NO_COLOR=" })
-	return output.Terminal{Width: min(width, 120), Colour: !noColour}
 }

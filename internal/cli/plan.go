@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
-	"github.com/hpa-handover/hpa-handover/internal/cluster"
+	"github.com/hpa-handover/hpa-handover/internal/adopt"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/finding/output"
+	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/plan"
-	"github.com/hpa-handover/hpa-handover/internal/report"
-	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
 type planOptions struct {
@@ -60,61 +60,77 @@ func (o *planOptions) run(ctx context.Context, p Process, path string) error {
 	if err != nil {
 		return err
 	}
-	planner := plan.Planner{Client: client, KeepGuard: o.keepGuard, NoDryRun: o.modelOnly}
-	base, err := o.source.request(p, cmp.Or(path, "."))
-	if err != nil {
+	hub = cmp.Or(hub, client)
+	loader := &apps.Loader{}
+	defer loader.Close()
+	if loader.Repos, err = apps.ParseRepos(o.repos); err != nil {
 		return err
 	}
-	inputs := []planInput{{Request: base}}
-	if o.app != "" {
-		if planner.App, err = o.application(ctx, cmp.Or(hub, client), base.AppName); err != nil {
-			return err
+	if loader.Request, err = o.source.request(p, "."); err != nil {
+		return err
+	}
+	if path == "-" {
+		if loader.Input, err = new(manifest.Budget).ReadAll(p.Stdin); err != nil {
+			return fmt.Errorf("standard input: %w", err)
 		}
-		if inputs, err = o.inputsOf(planner.App, base, path); err != nil {
-			return fmt.Errorf("app %s: %w", planner.App.Name, err)
+	}
+	capabilities, err := client.Capabilities(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the cluster at %s: %w", client.Host, err)
+	}
+	if loader.Request.KubeVersion = cmp.Or(loader.Request.KubeVersion, capabilities.KubeVersion); len(loader.Request.APIVersions) == 0 {
+		loader.Request.APIVersions = capabilities.APIVersions
+	}
+	app, err := o.load(ctx, loader, hub, path, client.Namespace)
+	if err != nil {
+		return err
+	}
+	inventory := &apps.Inventory{Apps: []*apps.App{app}}
+	if app.Spec.Sync.RespectIgnoreDifferences {
+		rules, note := hub.GlobalRules(ctx, o.argoCDNamespace())
+		if inventory.Settings = []apps.Settings{{Rules: rules}}; note != "" {
+			app.Notes = append(app.Notes, note)
 		}
 	}
-	sources, err := o.render(ctx, client, inputs)
+	inventory.Link()
+
+	planner := plan.Planner{
+		Client: client, Guards: o.guards, Version: o.version, NoDryRun: o.modelOnly, FirstSync: o.isFirstSync(ctx, hub, app),
+		AdoptCommand: o.adoptCommand(ctx, loader, inventory),
+	}
+	if o.source.flags.Changed("plugin") {
+		planner.Plugin = &o.plugin
+	}
+	r, err := planner.Plan(ctx, app)
 	if err != nil {
 		return err
 	}
-	r, err := planner.Plan(ctx, sources)
-	if err != nil {
-		return err
-	}
-	if o.app == "" && (len(r.Findings) > 0 || len(r.Workloads) == 0 && slices.ContainsFunc(sources, holdsApplication)) {
-		r.Notes = append(r.Notes, "No Application was given, so its settings and sync options go unseen. Give it with --app.")
+	holdsApplication := slices.ContainsFunc(app.Found, func(o apps.Located) bool { return argocd.Is(o.Object, argocd.KindApplication) })
+	if o.app == "" && (len(r.Findings) > 0 || len(r.Workloads) == 0 && holdsApplication) {
+		r.Notes = append(r.Notes, "No Application was given, so its settings and sync options are unknown. Give it with --app.")
 	}
 	if o.output == "json" {
-		err = report.WriteJSON(p.Stdout, r)
+		err = output.WriteJSON(p.Stdout, r)
 	} else {
-		_, err = p.Stdout.Write(r.Text())
+		_, err = p.Stdout.Write(r.Text(p.terminal(p.Stdout)))
 	}
 	return cmp.Or(err, liveStatus(r.Findings, r.Unread))
 }
 
-func holdsApplication(source plan.Source) bool {
-	return slices.ContainsFunc(source.Rendered, func(obj *unstructured.Unstructured) bool { return app.Is(obj, app.KindApplication) })
-}
-
-func (o *planOptions) render(ctx context.Context, client *cluster.Client, inputs []planInput) ([]plan.Source, error) {
-	capabilities, err := client.Capabilities(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("reading the cluster at %s: %w", client.Host, err)
+// adoptCommand tries adopt on an Application's file. Of a live Application it can only ask what stands in the way.
+func (o *planOptions) adoptCommand(ctx context.Context, loader *apps.Loader, inventory *apps.Inventory) func(*apps.Workload) string {
+	app := inventory.Apps[0]
+	if app.Object != nil && app.At.Tree != nil {
+		advisor := adopt.NewAdvisor(loader, inventory, o.guards, adoptFlags(o.source.flags, o.guards))
+		return func(w *apps.Workload) string { return advisor.Command(ctx, w) }
 	}
-	sources := make([]plan.Source, len(inputs))
-	for i, in := range inputs {
-		in.Namespace, in.KubeVersion = cmp.Or(in.Namespace, client.Namespace), cmp.Or(in.KubeVersion, capabilities.KubeVersion)
-		if len(in.APIVersions) == 0 {
-			in.APIVersions = capabilities.APIVersions
+	return func(w *apps.Workload) string {
+		if app.Object == nil || !apps.Adoptable(app.Spec) || w.Source.PluginBlocker != nil {
+			return ""
 		}
-		sources[i] = plan.Source{Namespace: in.Namespace, Plugin: in.plugin}
-		if o.source.flags.Changed("plugin") {
-			sources[i].Plugin = &o.plugin
+		if slices.ContainsFunc(w.Scalers, func(s apps.Scaler) bool { return s.App == app }) || w.Decision.Autoscaled() {
+			return apps.AdoptCommand("")
 		}
-		if sources[i].Response, err = plugin.Generate(ctx, in.Request); err != nil {
-			return nil, err
-		}
+		return apps.AdoptCommand(w.Target().String())
 	}
-	return sources, nil
 }

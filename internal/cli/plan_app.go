@@ -11,150 +11,154 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/hpa-handover/hpa-handover/internal/app"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
-	"github.com/hpa-handover/hpa-handover/internal/plan"
 	"github.com/hpa-handover/hpa-handover/internal/render"
-	"github.com/hpa-handover/hpa-handover/plugin"
+	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 )
-
-// planInput is a source to render.
-type planInput struct {
-	plugin.Request
-	// plugin is nil if no Application says whether the source uses it.
-	plugin *bool
-}
 
 func (o *planOptions) appIsFile() bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(o.app)))
 }
 
-// application reads --app. name picks one from a file that holds several.
-func (o *planOptions) application(ctx context.Context, hub *cluster.Client, name string) (*plan.App, error) {
-	if o.appIsFile() {
-		return applicationIn(o.app, name)
+// load renders what PATH and --app name.
+func (o *planOptions) load(ctx context.Context, loader *apps.Loader, hub *cluster.Client, path, namespace string) (*apps.App, error) {
+	if path == "" && o.appIsFile() {
+		path = o.app
 	}
-	// The argocd program spells an app outside its own namespace so.
-	namespace, name, qualified := strings.Cut(o.app, "/")
-	if !qualified {
-		namespace, name = cmp.Or(o.argoNamespace, plan.ArgoNamespace), o.app
+	piped := path == "-"
+	var at apps.Place
+	var err error
+	if !piped {
+		if at, err = locate(ctx, loader, cmp.Or(path, ".")); err != nil {
+			return nil, err
+		}
 	}
-	if len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return nil, fmt.Errorf("--app %q is neither a .yaml, .yml or .json file nor [NAMESPACE/]NAME", o.app)
+	app := &apps.App{At: at}
+	if o.app == "" {
+		loader.Request.Namespace = cmp.Or(loader.Request.Namespace, namespace)
+		loader.Render(ctx, app)
+		return app, app.Sources[0].Err
 	}
-	resource, served, err := hub.Find(ctx, schema.GroupKind{Group: app.Group, Kind: app.KindApplication})
-	var text []byte
-	if served {
-		text, err = hub.Get(ctx, resource, namespace, name)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading Application %s/%s: %w; give its file to --app instead", namespace, name, err)
-	}
-	if text == nil {
-		return nil, fmt.Errorf("%s has no Application %s/%s; check the name, --argocd-namespace and --argocd-context", hub.Host, namespace, name)
-	}
-	var obj unstructured.Unstructured
-	if err := obj.UnmarshalJSON(text); err != nil {
+	if app, err = o.application(ctx, loader, hub); err != nil {
 		return nil, err
 	}
-	return plan.ReadApp(&obj)
+	// What flags and variables say outranks the Application.
+	spec := &app.Spec
+	spec.Name, spec.Destination.Namespace = cmp.Or(loader.Request.AppName, spec.Name), cmp.Or(loader.Request.Namespace, spec.Destination.Namespace, namespace)
+	if piped {
+		loader.RenderInput(ctx, app)
+	} else {
+		// PATH is a checkout of the first Git repo that --repo does not name.
+		if i := slices.IndexFunc(spec.Sources, func(s argocd.Source) bool { _, named := loader.Repos.Dir(s.RepoURL); return !named && s.Chart == "" }); i >= 0 {
+			loader.Repos.Add(spec.Sources[i].RepoURL, string(at.Tree.Home))
+		}
+		loader.Render(ctx, app)
+	}
+	if len(app.Skipped) > 0 {
+		return nil, fmt.Errorf("app %s: %w", app.Name, whyNotRendered(app))
+	}
+	return app, nil
 }
 
-func applicationIn(path, name string) (*plan.App, error) {
+func whyNotRendered(app *apps.App) error {
+	const pipe = "argocd app manifests NAME | hpa-handover plan --app NAME -"
+	for _, source := range app.Sources {
+		if missing, ok := errors.AsType[*apps.NotSuppliedError](source.Err); ok {
+			return fmt.Errorf("%w. %s, or pipe its manifests in: %s", missing, missing.Fix(), pipe)
+		} else if source.UsesOtherPlugin() {
+			return fmt.Errorf("%w; pipe its manifests in: %s", source.Err, pipe)
+		}
+	}
+	return errors.New(app.Skipped[0].Message)
+}
+
+// locate takes as the checkout --repo-root, or else Git's top level.
+func locate(ctx context.Context, loader *apps.Loader, path string) (apps.Place, error) {
+	top, err := render.FindRepoRoot(path, loader.Request.SourcePath)
+	if err != nil {
+		return apps.Place{}, err
+	}
+	home, err := repo.Open(cmp.Or(loader.Request.RepoRoot, top))
+	if err != nil {
+		return apps.Place{}, err
+	}
+	resolved, err := repo.Open(path)
+	return apps.Place{Tree: loader.Tree(ctx, home), Name: home.Name(string(resolved))}, err
+}
+
+// application reads --app. --app-name picks one from a file that holds several.
+func (o *planOptions) application(ctx context.Context, loader *apps.Loader, hub *cluster.Client) (*apps.App, error) {
+	if !o.appIsFile() {
+		// The argocd program spells an app outside its own namespace so.
+		namespace, name, qualified := strings.Cut(o.app, "/")
+		if !qualified {
+			namespace, name = o.argoCDNamespace(), o.app
+		}
+		if !isName(namespace, name) {
+			return nil, fmt.Errorf("--app %q is neither a .yaml, .yml or .json file nor [NAMESPACE/]NAME", o.app)
+		}
+		var obj unstructured.Unstructured
+		if found, err := hub.Read(ctx, cluster.ApplicationKind, namespace, name, &obj); err != nil {
+			return nil, fmt.Errorf("reading Application %s/%s: %w; give its file to --app instead", namespace, name, err)
+		} else if !found {
+			return nil, fmt.Errorf("%s has no Application %s/%s; check the name, --argocd-namespace and --argocd-context", hub.Host, namespace, name)
+		}
+		return apps.New(apps.Located{Object: &obj}, nil)
+	}
+	obj, err := applicationIn(o.app, loader.Request.AppName)
+	if err != nil {
+		return nil, err
+	}
+	at, err := locate(ctx, loader, o.app)
+	if at.Line = obj.Line; err != nil || !filepath.IsLocal(at.Name) {
+		at = apps.Place{}
+	}
+	return apps.New(apps.Located{Object: obj.Unstructured, At: at}, nil)
+}
+
+func isName(namespace, name string) bool {
+	return len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) == 0
+}
+
+func applicationIn(path, name string) (manifest.Object, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("--app: %w", err)
+		return manifest.Object{}, fmt.Errorf("--app: %w", err)
 	}
 	defer file.Close()
 	objs, err := manifest.Read(path, file)
 	if err != nil {
-		return nil, err
+		return manifest.Object{}, err
 	}
-	objs = slices.DeleteFunc(objs, func(obj manifest.Object) bool { return !app.Is(obj.Unstructured, app.KindApplication) })
+	objs = slices.DeleteFunc(objs, func(obj manifest.Object) bool { return !argocd.Is(obj.Unstructured, argocd.KindApplication) })
 	if len(objs) == 0 {
-		return nil, fmt.Errorf("%s holds no Application; for one that an ApplicationSet makes, give the live one's name to --app", path)
+		return manifest.Object{}, fmt.Errorf("%s holds no Application; for one that an ApplicationSet makes, give the live one's name to --app", path)
 	}
 	var names []string
 	for _, obj := range objs {
 		if names = append(names, obj.GetName()); len(objs) == 1 || obj.GetName() == name {
-			return plan.ReadApp(obj.Unstructured)
+			return obj, nil
 		}
 	}
-	return nil, fmt.Errorf("%s holds the Applications %s; pick one with --app-name", path, strings.Join(names, ", "))
+	return manifest.Object{}, fmt.Errorf("%s holds the Applications %s; pick one with --app-name", path, strings.Join(names, ", "))
 }
 
-// inputsOf returns the app's sources. What flags and variables have put in base outranks the Application.
-func (o *planOptions) inputsOf(a *plan.App, base plugin.Request, path string) ([]planInput, error) {
-	base.AppName, base.Namespace = cmp.Or(base.AppName, a.Name), cmp.Or(base.Namespace, a.Destination.Namespace)
-	sources := slices.DeleteFunc(slices.Clone(a.Sources), app.Source.RefOnly)
-	if len(sources) == 0 {
-		return nil, errors.New("it has no source; give it spec.source")
+// isFirstSync reports whether the live Application's last sync did not use the plugin. It is false if that is unknown.
+func (o *planOptions) isFirstSync(ctx context.Context, hub *cluster.Client, app *apps.App) bool {
+	var live struct {
+		Status struct {
+			History argocd.History `json:"history"`
+		} `json:"status"`
 	}
-	if base.Input != nil {
-		// Piped manifests are those of all sources, already rendered.
-		for _, source := range sources {
-			base = withParameters(base, source, "helm", "kustomize", "directory")
-		}
-		return []planInput{{base, new(a.UsesPlugin())}}, nil
+	namespace := cmp.Or(app.Spec.Namespace, o.argoCDNamespace())
+	if !app.Spec.Sync.SelfHeal || !isName(namespace, app.Name) {
+		return false
 	}
-	repos, err := app.ParseRepos(o.repos)
-	if err != nil {
-		return nil, err
-	}
-	if path == "" && o.appIsFile() {
-		path = o.app
-	}
-	root := base.RepoRoot
-	if root == "" {
-		if root, err = render.FindRepoRoot(cmp.Or(path, "."), ""); err != nil {
-			return nil, err
-		}
-	}
-	// PATH is a checkout of the first repo that --repo does not name.
-	if i := slices.IndexFunc(sources, func(s app.Source) bool { _, named := repos.Dir(s.RepoURL); return !named }); i >= 0 {
-		repos.Add(sources[i].RepoURL, root)
-	}
-	inputs := make([]planInput, len(sources))
-	for i, source := range sources {
-		req, err := locate(withParameters(base, source), a.Project, source, repos)
-		if err != nil {
-			return nil, err
-		}
-		inputs[i] = planInput{req, new(source.UsesPlugin())}
-	}
-	return inputs, nil
-}
-
-func withParameters(req plugin.Request, source app.Source, except ...string) plugin.Request {
-	req.Parameters = slices.Clone(req.Parameters)
-	for _, p := range source.Parameters() {
-		if !slices.Contains(except, p.Name) && !slices.ContainsFunc(req.Parameters, func(given plugin.Parameter) bool { return given.Name == p.Name }) {
-			req.Parameters = append(req.Parameters, plugin.Parameter(p))
-		}
-	}
-	return req
-}
-
-func locate(req plugin.Request, project string, source app.Source, repos app.Repos) (plugin.Request, error) {
-	const pipe = "pipe its manifests in: argocd app manifests NAME | hpa-handover plan --app NAME -"
-	url := app.NormalizeURL(source.RepoURL)
-	root, found := repos.Dir(source.RepoURL)
-	switch {
-	case source.Chart != "":
-		return req, fmt.Errorf("its chart %q comes from a Helm repository; %s", source.Chart, pipe)
-	case source.UsesOtherPlugin():
-		return req, fmt.Errorf("another plugin renders it; %s", pipe)
-	case !found:
-		return req, fmt.Errorf("it has a source in %s; say where that is checked out, with --repo URL=DIR", url)
-	}
-	req.RepoRoot, req.SourcePath, req.Path = root, source.Path, filepath.Join(root, filepath.FromSlash(source.Path))
-	if info, err := os.Stat(req.Path); err != nil || !info.IsDir() {
-		return req, fmt.Errorf("its path %q is not a folder in %s; give a checkout of %s as PATH", source.Path, root, url)
-	}
-	req.Variables = source.Variables(project)
-	return req, nil
+	_, err := hub.Read(ctx, cluster.ApplicationKind, namespace, app.Name, &live)
+	return err == nil && live.Status.History.WithoutPlugin()
 }

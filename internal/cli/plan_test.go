@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -27,10 +28,10 @@ func runLive(t *testing.T, stdin string, args ...string) (status int, stdout, st
 			fmt.Fprint(w, `{"spec": {"replicas": 3}}`)
 		case strings.Contains(r.URL.Path, "/deployments/"):
 			fmt.Fprint(w, `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": 8}}`)
-		case strings.HasPrefix(r.URL.Path, "/apis/") && !strings.HasSuffix(r.URL.Path, "s"):
+		case path.Dir(r.URL.Path) == "/apis":
 			http.NotFound(w, r)
 		default:
-			fmt.Fprint(w, `{}`)
+			fmt.Fprint(w, `{"kind": "APIGroupList"}`)
 		}
 	}))
 	defer server.Close()
@@ -89,11 +90,11 @@ func TestPlanAndAuditRefuseBadInput(t *testing.T) {
 		"no Application argocd/shop":   {"plan", "--app", "shop"},
 		"holds no Application":         {"plan", "--app", application(nil, "")},
 		"a, b; pick one":               {"plan", "--app", application([]string{"a", "b"}, "")},
-		"it has no source":             {"plan", "--app", application(one, "")},
-		"comes from a Helm repository": {"plan", "--app", application(one, "source: {chart: web}")},
+		"it has no spec.source":        {"plan", "--app", application(one, "")},
+		"helm pull --untar":            {"plan", "--app", application(one, "source: {repoURL: charts.example.com, chart: web}")},
 		"another plugin renders it":    {"plan", "--app", application(one, "source: {plugin: {name: vault}}")},
-		`"gone" is not a folder`:       {"plan", "--app", application(one, "source: {path: gone}")},
-		"in git.example.com/b; say":    {"plan", "--app", application(one, "sources: [{repoURL: a, path: .}, {repoURL: 'https://u:p@git.example.com/b', path: .}]")},
+		"gone is not a folder":         {"plan", "--app", application(one, "source: {repoURL: a, path: gone}")},
+		"--repo git.example.com/b=DIR": {"plan", "--app", application(one, "sources: [{repoURL: a, path: .}, {repoURL: 'https://u:p@git.example.com/b', path: .}]")},
 	} {
 		status, out, errs, writes := runLive(t, strings.Replace(plannedWeb, `"web"`, `"../web"`, 1), args...)
 		if status != ExitFailed || out != "" || writes != 0 || !strings.Contains(errs, want) {

@@ -10,6 +10,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
 
+	"github.com/hpa-handover/hpa-handover/internal/finding/output"
 	"github.com/hpa-handover/hpa-handover/internal/version"
 )
 
@@ -83,7 +84,7 @@ type plainLines struct{}
 
 func (plainLines) Format(entry *logrus.Entry) ([]byte, error) {
 	if entry.Level == logrus.InfoLevel {
-		return []byte(entry.Message + "\n"), nil
+		return []byte(output.Lines(entry.Message) + "\n"), nil
 	}
-	return fmt.Appendf(nil, "%s: %s\n", entry.Level, entry.Message), nil
+	return fmt.Appendf(nil, "%s: %s\n", entry.Level, output.Lines(entry.Message)), nil
 }

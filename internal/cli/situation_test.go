@@ -195,6 +195,9 @@ func (s situation) cluster(t *testing.T, synced, now revision) apiServer {
 		must(t, unstructured.SetNestedField(obj.Object, id, "metadata", "annotations", "argocd.argoproj.io/tracking-id"))
 		removed := synced.autoscaler != nil && ref.Kind == synced.autoscaler.GetKind() && (now.autoscaler == nil || now.autoscaler.GetKind() != ref.Kind)
 		resources = append(resources, map[string]any{"group": ref.Group, "kind": ref.Kind, "namespace": "shop", "name": ref.Name, "requiresPruning": removed})
+		if synced.plugin && !now.plugin {
+			resources[len(resources)-1]["status"] = "OutOfSync"
+		}
 	}
 	source, _, _ := unstructured.NestedMap(synced.app.Object, "spec", "source")
 	now.app.Object["status"] = map[string]any{"resources": resources, "history": []any{map[string]any{"source": source}}}

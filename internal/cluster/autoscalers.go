@@ -7,9 +7,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -27,7 +29,7 @@ func TrackingOf(ref transform.Ref, meta *metav1.ObjectMeta) Tracking {
 	if t.Label == "" {
 		t.Label = meta.Labels["app.kubernetes.io/instance"]
 	}
-	name, object, _ := strings.Cut(meta.Annotations["argocd.argoproj.io/tracking-id"], ":")
+	name, object, _ := strings.Cut(meta.Annotations[argocd.TrackingAnnotation], ":")
 	if object == ref.Group+"/"+ref.Kind+":"+ref.Namespace+"/"+ref.Name {
 		t.Annotation = name
 	}
@@ -40,8 +42,18 @@ type Autoscaler struct {
 	Tracking Tracking
 	// Synced is set if Argo CD has written to it.
 	Synced bool
+	// Annotations holds only those for suppression and for sync options.
+	Annotations map[string]string
+	// OriginalCount is the count that KEDA first saw.
+	OriginalCount *int64
 
 	controller transform.Ref
+}
+
+// Changing returns the autoscaler as the model takes it.
+func (a Autoscaler) Changing(change predict.Change, policy argocd.SyncPolicy) predict.Autoscaler {
+	prune := policy.Prune(transform.SyncOptions(a.Annotations[transform.AnnotationSyncOptions]))
+	return predict.Autoscaler{Autoscaler: a.Autoscaler, Change: change, Prune: prune, OriginalCount: a.OriginalCount}
 }
 
 // SameApp reports whether one Application applies both the autoscaler and a workload with these marks.
@@ -52,16 +64,14 @@ func (a Autoscaler) SameApp(workload Tracking) bool {
 	return a.Synced && workload.Label != "" && a.Tracking.Label == workload.Label
 }
 
-// WrittenByArgo reports whether Argo CD's field manager has an entry.
-func WrittenByArgo(meta *metav1.ObjectMeta) bool {
-	return slices.ContainsFunc(meta.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == claim.ArgoManager })
-}
-
 // Autoscalers lists those of one kind that write a count.
 func (c *Client) Autoscalers(ctx context.Context, kind transform.Kind, resource Resource, q Query) ([]Autoscaler, error) {
 	type item struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 		Spec     map[string]any    `json:"spec"`
+		Status   struct {
+			OriginalReplicaCount *int64 `json:"originalReplicaCount"`
+		} `json:"status"`
 	}
 	var found []Autoscaler
 	err := List(ctx, c, resource, q, func(page []item) error {
@@ -71,10 +81,15 @@ func (c *Client) Autoscalers(ctx context.Context, kind transform.Kind, resource 
 			obj.SetName(live.Metadata.Name)
 			obj.SetAnnotations(live.Metadata.Annotations)
 			read, active := transform.ReadAutoscaler(obj, live.Metadata.Namespace)
-			if !active {
+			if !active || live.Metadata.DeletionTimestamp != nil {
 				continue
 			}
-			a := Autoscaler{Autoscaler: read, Tracking: TrackingOf(read.Ref, &live.Metadata), Synced: WrittenByArgo(&live.Metadata)}
+			a := Autoscaler{Autoscaler: read, Tracking: TrackingOf(read.Ref, &live.Metadata), Synced: predict.WrittenByArgoCD(&live.Metadata), OriginalCount: live.Status.OriginalReplicaCount}
+			for _, key := range []string{transform.AnnotationIgnore, transform.AnnotationSyncOptions} {
+				if value := live.Metadata.Annotations[key]; value != "" {
+					a.Annotations = labels.Merge(a.Annotations, labels.Set{key: value})
+				}
+			}
 			if owner := metav1.GetControllerOfNoCopy(&live.Metadata); owner != nil {
 				group := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group
 				a.controller = transform.Ref{Group: group, Kind: owner.Kind, Namespace: read.Namespace, Name: owner.Name}

@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // DefaultPageSize is kubectl's.
@@ -78,4 +79,17 @@ func (c *Client) Get(ctx context.Context, resource Resource, namespace, name str
 	var obj json.RawMessage
 	err := Into(ctx, c.REST.Get().AbsPath(resource.Path(namespace), name), &obj)
 	return obj, IgnoreAbsent(err)
+}
+
+// Read decodes an object. It returns false if the API server says that there is no such object, or no such kind.
+func (c *Client) Read(ctx context.Context, kind schema.GroupKind, namespace, name string, into any) (found bool, err error) {
+	resource, served, err := c.Find(ctx, kind)
+	if err != nil || !served {
+		return false, err
+	}
+	text, err := c.Get(ctx, resource, namespace, name)
+	if err != nil || text == nil {
+		return false, err
+	}
+	return true, json.Unmarshal(text, into)
 }

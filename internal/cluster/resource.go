@@ -71,11 +71,14 @@ func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, boo
 // confirmNotServed returns notFound unless the API server's own list of groups lacks the group. The API server's
 // 404 for a group is plain text, and so looks like that of a proxy in the way.
 func (c *Client) confirmNotServed(ctx context.Context, group string, notFound error) error {
+	if IgnoreAbsent(notFound) == nil {
+		return nil
+	}
 	var list metav1.APIGroupList
 	if err := Into(ctx, c.REST.Get().AbsPath("/apis"), &list); err != nil {
 		return fmt.Errorf("listing the API groups: %w", err)
 	}
-	if list.Kind != "APIGroupList" || slices.ContainsFunc(list.Groups, func(g metav1.APIGroup) bool { return g.Name == group }) {
+	if list.Kind != "APIGroupList" && list.Groups == nil || slices.ContainsFunc(list.Groups, func(g metav1.APIGroup) bool { return g.Name == group }) {
 		return fmt.Errorf("looking up the API group %s: %w", group, notFound)
 	}
 	return nil

@@ -2,16 +2,16 @@ package manifest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"runtime"
-	"sync"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v2"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -164,20 +164,12 @@ func decodeJSON(text []byte, value *any) (line int, err error) {
 // It returns the lowest index that failed, with its error, or else n: what a plain loop would have met.
 func Each(n int, do func(i int) error) (int, error) {
 	errs := make([]error, n)
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			if errs[i] = do(i); errs[i] != nil {
-				next.Store(int64(n))
-			}
-		}
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && failed.Err() == nil; i++ {
+		group.Go(func() error { errs[i] = do(i); return errs[i] })
 	}
-	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
+	_ = group.Wait() // It has the first error in time, not in order.
 	for i, err := range errs {
 		if err != nil {
 			return i, err

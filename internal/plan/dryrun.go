@@ -2,8 +2,8 @@ package plan
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,38 +15,29 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/rest"
 
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
-	"github.com/hpa-handover/hpa-handover/transform"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 )
-
-// liveObject is a workload as the API server has it.
-type liveObject struct {
-	ref      transform.Ref
-	resource cluster.Resource
-	// text and workload are nil if it does not exist.
-	text     json.RawMessage
-	workload *claim.Workload
-	claims   claim.Claims
-}
 
 // errNoDryRun is a sync that one dry run cannot stand for.
 var errNoDryRun = errors.New("no dry run can answer")
 
 // dryRun sends what Argo CD would send, under its field manager, by which the guards know it.
-func dryRun(ctx context.Context, c *cluster.Client, live liveObject, manifest *unstructured.Unstructured, w Write) (int64, error) {
-	request, err := requestFor(c, live, manifest, w)
+func dryRun(ctx context.Context, c *cluster.Client, live liveObject, manifest *unstructured.Unstructured, in predict.Input, model predict.Prediction) (int64, error) {
+	request, err := requestFor(c, live, withCount(manifest, model.Applied), in, model)
 	if err != nil {
 		return 0, err
 	}
 	var after claim.Workload
 	err = cluster.Into(ctx, request.Param("dryRun", metav1.DryRunAll).Param("fieldManager", claim.ArgoManager), &after)
-	return Count(&after), err
+	return after.Count(), err
 }
 
-func requestFor(c *cluster.Client, live liveObject, manifest *unstructured.Unstructured, w Write) (*rest.Request, error) {
-	// The guards know Argo CD's Replace by its user's name, which is not ours.
-	if w.Method == Replace || w.Method == Recreate || live.resource.Empty() {
+func requestFor(c *cluster.Client, live liveObject, manifest *unstructured.Unstructured, in predict.Input, model predict.Prediction) (*rest.Request, error) {
+	// The guards know Argo CD's Replace by the name of its user or its program, which are not ours.
+	if model.Method.Replaces() || live.resource.Empty() {
 		return nil, errNoDryRun
 	}
 	text, err := manifest.MarshalJSON()
@@ -56,25 +47,32 @@ func requestFor(c *cluster.Client, live liveObject, manifest *unstructured.Unstr
 	collection := live.resource.Path(live.ref.Namespace)
 	serverSide := c.REST.Patch(types.ApplyYAMLPatchType).AbsPath(collection, live.ref.Name).Param("force", "true").Body(text)
 	switch {
-	case live.workload == nil && w.Method == ClientSide:
+	case live.workload == nil && model.Method == argocd.ClientSide:
 		return c.REST.Post().AbsPath(collection).SetHeader("Content-Type", "application/json").Body(text), nil
 	case live.workload == nil:
 		return serverSide, nil
 	}
-	before, err := w.afterHook(live.workload)
-	if err != nil {
-		return nil, err
-	}
-	if w.Method == ClientSide {
+	if model.Method == argocd.ClientSide {
 		// Only the patch depends on last-applied, and it is made here, so the hook's edit need not be stored.
-		patchType, patch, err := threeWay(manifest.GroupVersionKind().GroupKind(), []byte(before.Annotations[claim.LastApplied]), text, live.text)
+		patchType, patch, err := threeWay(manifest.GroupVersionKind().GroupKind(), []byte(model.AfterHook.Annotations[claim.LastApplied]), text, live.text)
 		return c.REST.Patch(patchType).AbsPath(collection, live.ref.Name).Body(patch), err
 	}
-	several := before != live.workload || w.migrates(before) || len(clientSideManagers(before)) > 0
-	if several && w.Replicas == nil && !w.Null {
+	if !in.OneWrite(model) {
 		return nil, errNoDryRun
 	}
 	return serverSide, nil
+}
+
+// withCount returns a copy of the manifest, as Argo CD sends it.
+func withCount(manifest *unstructured.Unstructured, count predict.GitCount) *unstructured.Unstructured {
+	before, _ := manifest.Object["spec"].(map[string]any)
+	fields, spec := maps.Clone(manifest.Object), map[string]any{}
+	maps.Copy(spec, before)
+	fields["spec"] = spec
+	if delete(spec, "replicas"); count.Present() {
+		spec["replicas"] = count.Value
+	}
+	return &unstructured.Unstructured{Object: fields}
 }
 
 var builtIn = map[schema.GroupKind]any{

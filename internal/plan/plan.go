@@ -1,222 +1,105 @@
+// Package plan says what the next sync of one app would do to live counts. It changes nothing.
+//
+// Its evidence is Git and the cluster. The API server answers by dry run where it can. A dry run is one write to the
+// object as it is now, so it cannot answer for a sequence of writes, or for a user who may only read. The model does.
 package plan
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
-	"github.com/hpa-handover/hpa-handover/internal/report"
-	"github.com/hpa-handover/hpa-handover/plugin"
-	"github.com/hpa-handover/hpa-handover/transform"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 )
 
 const concurrency = 8
 
-// Source is a rendered source of the app.
-type Source struct {
-	plugin.Response
-	// Namespace is the destination's.
-	Namespace string
-	// Plugin says whether the next sync uses the plugin. If it is nil, each workload goes as it last did.
-	Plugin *bool
-}
-
-// Planner plans the syncs of one app.
+// Planner plans the next sync of an app.
 type Planner struct {
 	Client *cluster.Client
-	// App is nil if the Application is unknown.
-	App *App
-	// KeepGuard tells the model that the keep guard is installed. A dry run meets the real one.
-	KeepGuard bool
+	// Guards are those that the user vouches for. The others are looked for.
+	Guards  predict.Guards
+	Version argocd.Version
+	// Plugin, if set, says whether the next sync uses the plugin. FirstSync is [predict.Plugin.FirstSync].
+	Plugin    *bool
+	FirstSync bool
 	// NoDryRun answers from the model alone, and so sends only reads.
 	NoDryRun bool
+	// AdoptCommand, if set, gives the command which hands a workload over, or "" if there is none.
+	AdoptCommand func(*apps.Workload) string
 }
 
-// subject is a workload of the source.
-type subject struct {
-	transform.Decision
-	origin plugin.Origin
-	// plain and handed are its manifest before and after the plugin.
-	plain, handed *unstructured.Unstructured
-	plugin        *bool
-	// hook is set if its source emits one.
-	hook bool
-
-	live liveObject
-	// outside are live autoscalers that outlast the sync, and that its source does not hold.
-	outside []cluster.Autoscaler
-	// removed are the app's own live autoscalers that Git no longer holds.
-	removed []cluster.Autoscaler
-}
-
-// Plan returns the plan for the workloads that are autoscaled, or that were until now.
-func (p Planner) Plan(ctx context.Context, sources []Source) (Report, error) {
-	subjects, inGit, err := subjectsOf(sources)
+// Plan returns the plan for the workloads that are autoscaled, that were until now, or that have a finding.
+func (p Planner) Plan(ctx context.Context, app *apps.App) (Report, error) {
+	workloads := slices.SortedFunc(slices.Values(app.Workloads), func(a, b *apps.Workload) int { return a.Ref().Compare(b.Ref()) })
+	for _, w := range workloads {
+		// Both go into a request's path.
+		if len(validation.IsDNS1123Subdomain(w.Ref().Name)) > 0 || len(validation.IsDNS1123Label(w.Ref().Namespace)) > 0 {
+			return Report{}, fmt.Errorf("%q is not a valid name; use lower-case letters, digits and hyphens", w.Ref())
+		}
+	}
+	r := Report{Envelope: finding.New(nil), Workloads: []Workload{}, Notes: app.Notes}
+	autoscalers, err := p.liveAutoscalers(ctx, workloads, &r)
 	if err != nil {
 		return Report{}, err
 	}
-	r := Report{Envelope: report.New(nil), Workloads: []Workload{}}
-	autoscalers, err := p.liveAutoscalers(ctx, subjects, &r)
-	if err != nil {
-		return Report{}, err
-	}
-	plans, errs := make([]*Workload, len(subjects)), make([]error, len(subjects))
+	guards := p.Client.Guards(ctx, p.Guards)
+	plans, errs := make([]*workloadPlan, len(workloads)), make([]error, len(workloads))
 	var group errgroup.Group
 	group.SetLimit(concurrency)
-	for i, s := range subjects {
+	for i, w := range workloads {
 		group.Go(func() error {
-			plans[i], errs[i] = p.one(ctx, s, autoscalers[s.Workload.Canonical()], inGit)
+			plans[i], errs[i] = p.one(ctx, w, autoscalers[w.Ref().Canonical()], guards.In(ctx, w.Ref().Namespace))
 			return nil
 		})
 	}
 	_ = group.Wait() // One workload's error does not hide the others' plans.
-	for i, s := range subjects {
+	r.Notes = append(r.Notes, guards.Notes()...)
+	for i, w := range workloads {
 		switch {
 		case errors.Is(errs[i], errUnknownDefault):
-			r.Notes = append(r.Notes, fmt.Sprintf("%s is left out: %v.", s.Workload, errs[i]))
+			r.Notes = append(r.Notes, fmt.Sprintf("%s is left out: %v.", w.Ref(), errs[i]))
 		case errs[i] != nil:
-			r.Unread = append(r.Unread, fmt.Sprintf("%s: %v", s.Workload, errs[i]))
+			r.Unread = append(r.Unread, fmt.Sprintf("%s: %v", w.Ref(), errs[i]))
 		case plans[i] != nil:
-			r.Workloads = append(r.Workloads, *plans[i])
-			if f, found := p.judge(s, *plans[i]); found {
-				r.Findings = append(r.Findings, f)
-			}
+			r.Workloads, r.Findings = append(r.Workloads, plans[i].Workload), append(r.Findings, plans[i].findings...)
 		}
 	}
 	return r, ctx.Err()
 }
 
-// subjectsOf returns the workloads, sorted, and the names of all objects. Of two with one name, Argo CD applies the last.
-func subjectsOf(sources []Source) ([]*subject, map[transform.Ref]bool, error) {
-	subjects, inGit := map[transform.Ref]*subject{}, map[transform.Ref]bool{}
-	for _, source := range sources {
-		handed := map[transform.Ref]*unstructured.Unstructured{}
-		for _, obj := range source.Objects {
-			if ref := transform.RefOf(obj, source.Namespace); !transform.IsHook(obj) {
-				handed[ref], inGit[ref] = obj, true
-			}
-		}
-		hook := slices.ContainsFunc(source.Objects, transform.IsOwnHook)
-		for _, d := range source.Decisions {
-			if d.Reason == transform.ReasonHook {
-				continue
-			}
-			// Both go into a request's path.
-			if len(validation.IsDNS1123Subdomain(d.Workload.Name)) > 0 || len(validation.IsDNS1123Label(d.Workload.Namespace)) > 0 {
-				return nil, nil, fmt.Errorf("%q is not a valid name; use lower-case letters, digits and hyphens", d.Workload)
-			}
-			subjects[d.Workload] = &subject{
-				Decision: d, origin: source.Origins[d.Index], plugin: source.Plugin, hook: hook,
-				plain: source.Rendered[d.Index], handed: handed[d.Workload],
-			}
-		}
-	}
-	return slices.SortedFunc(maps.Values(subjects), func(a, b *subject) int { return a.Workload.Compare(b.Workload) }), inGit, nil
-}
-
-// liveAutoscalers finds those that Git does not show. The plan is still useful without them.
-func (p Planner) liveAutoscalers(ctx context.Context, subjects []*subject, r *Report) (map[transform.Ref][]cluster.Autoscaler, error) {
-	var namespaces []string
-	for _, s := range subjects {
-		namespaces = append(namespaces, s.Workload.Namespace)
-	}
-	namespaces = slices.Compact(namespaces)
-	var all []cluster.Autoscaler
-	for _, kind := range transform.AutoscalerKinds() {
-		resource, served, err := p.Client.Find(ctx, kind.GroupKind)
-		if err != nil {
-			return nil, fmt.Errorf("looking for %s at %s: %w", kind.GroupKind, p.Client.Host, err)
-		}
-		if !served {
-			continue
-		}
-		for _, namespace := range namespaces {
-			found, err := p.Client.Autoscalers(ctx, kind, resource, cluster.Query{Namespace: namespace, PageSize: cluster.DefaultPageSize})
-			if apierrors.IsForbidden(err) {
-				r.Notes = append(r.Notes, fmt.Sprintf("You may not list %s in %s, so one that is not in Git would go unseen.", kind.Resource, namespace))
-			} else if err != nil {
-				return nil, fmt.Errorf("listing %s in %s: %w", kind.Resource, namespace, err)
-			}
-			all = append(all, found...)
-		}
-	}
-	return cluster.ByTarget(all), nil
-}
-
 var errUnknownDefault = errors.New("its manifest has no spec.replicas, and what that means for its kind is unknown")
 
-// one returns nil for a workload that nothing scales.
-func (p Planner) one(ctx context.Context, s *subject, autoscalers []cluster.Autoscaler, inGit map[transform.Ref]bool) (*Workload, error) {
-	if !s.supported() && s.Replicas == nil {
+// one returns nil for a workload that there is nothing to say about.
+func (p Planner) one(ctx context.Context, w *apps.Workload, autoscalers []cluster.Autoscaler, guards predict.Guards) (*workloadPlan, error) {
+	if in := w.Input(guards); !in.Supported() && in.Git.Value == nil {
 		return nil, errUnknownDefault
 	}
-	var err error
-	if s.live, err = p.read(ctx, s.Workload.Canonical()); err != nil {
-		return nil, err
-	}
-	if s.live.workload != nil {
-		s.sort(autoscalers, inGit)
-	}
-	if !s.Autoscaled() && len(s.outside)+len(s.removed) == 0 && (s.live.workload == nil || !Labelled(s.live.workload)) {
-		return nil, nil
-	}
+	live, err := p.read(ctx, w.Ref().Canonical())
 	// An autoscaler that writes between the read and a dry run would show as the sync's doing.
 	const tries = 5
-	for try := 1; ; try++ {
-		plan, surprised, err := p.forecast(ctx, s)
-		if err != nil || !surprised || try == tries {
-			return &plan, err
+	for try := 1; err == nil; try++ {
+		plan := &workloadPlan{Planner: p, source: w, live: live}
+		if plan.situation, err = p.situation(ctx, w, live, autoscalers, guards); err != nil {
+			break
 		}
-		now, err := p.read(ctx, s.live.ref)
-		if err != nil || now.workload == nil || s.live.workload == nil || now.workload.Generation == s.live.workload.Generation {
-			return &plan, err
+		if relevant, err := plan.fill(ctx); err != nil || !relevant {
+			return nil, err
 		}
-		s.live = now
-	}
-}
-
-func (s *subject) supported() bool {
-	_, ok := transform.WorkloadKind(s.Workload)
-	return ok
-}
-
-func (s *subject) sort(autoscalers []cluster.Autoscaler, inGit map[transform.Ref]bool) {
-	tracking := cluster.TrackingOf(s.live.ref, &s.live.workload.ObjectMeta)
-	for _, a := range autoscalers {
-		switch {
-		case slices.ContainsFunc(s.Autoscalers, func(own transform.Autoscaler) bool { return own.Ref == a.Ref }):
-		case a.SameApp(tracking) && !inGit[a.Ref]:
-			s.removed = append(s.removed, a)
-		default:
-			s.outside = append(s.outside, a)
+		if !plan.surprised || try == tries || live.workload == nil {
+			return plan, nil
+		}
+		if live, err = p.read(ctx, live.ref); err == nil && (live.workload == nil || live.workload.Generation == plan.live.workload.Generation) {
+			return plan, nil
 		}
 	}
-}
-
-func (p Planner) read(ctx context.Context, ref transform.Ref) (liveObject, error) {
-	resource, served, err := p.Client.Find(ctx, schema.GroupKind{Group: ref.Group, Kind: ref.Kind})
-	live := liveObject{ref: ref, resource: resource}
-	if err != nil || !served {
-		return live, err
-	}
-	if live.text, err = p.Client.Get(ctx, resource, ref.Namespace, ref.Name); err != nil || live.text == nil {
-		return live, err
-	}
-	live.workload = &claim.Workload{}
-	if err := json.Unmarshal(live.text, live.workload); err != nil {
-		return live, err
-	}
-	live.claims, err = claim.Read(live.workload)
-	return live, err
+	return nil, err
 }

@@ -1,13 +1,15 @@
 package plan
 
 import (
-	"github.com/hpa-handover/hpa-handover/internal/report"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // Report is a plan, and its JSON.
 type Report struct {
-	report.Envelope
+	finding.Envelope
 	Workloads []Workload `json:"workloads"`
 	// Notes are about the whole plan.
 	Notes []string `json:"notes,omitempty"`
@@ -23,6 +25,7 @@ type Workload struct {
 	Git  *int64 `json:"git"`
 	// Decision is what the plugin does with it.
 	Decision transform.Outcome `json:"decision"`
+	State    finding.State     `json:"state"`
 	Next     Next              `json:"next"`
 	// Options has client-side and server-side apply, and the next sync's method if that is neither.
 	Options []Option `json:"options"`
@@ -31,15 +34,17 @@ type Workload struct {
 
 // Next is the sync that the app is set up for.
 type Next struct {
-	Method Method `json:"method"`
-	Plugin bool   `json:"plugin"`
+	Method argocd.Method `json:"method"`
+	Plugin bool          `json:"plugin"`
 	Answer
+	Effect predict.Effect `json:"effect"`
+	Cause  predict.Cause  `json:"cause"`
 }
 
 // Option is a sync by one method, for each manifest that Argo CD might be given.
 type Option struct {
-	Method        Method `json:"method"`
-	WithoutPlugin Answer `json:"withoutPlugin"`
+	Method        argocd.Method `json:"method"`
+	WithoutPlugin Answer        `json:"withoutPlugin"`
 	// FieldDeleted is the obvious fix: no plugin, and no replicas in Git. It is nil where a kind's default is unknown.
 	FieldDeleted *Answer `json:"fieldDeleted,omitempty"`
 	WithPlugin   Answer  `json:"withPlugin"`

@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"text/tabwriter"
 
-	"github.com/hpa-handover/hpa-handover/internal/report"
+	"github.com/hpa-handover/hpa-handover/internal/finding/output"
 )
 
 // Text returns the plan for people.
-func (r Report) Text() []byte {
+func (r Report) Text(terminal output.Terminal) []byte {
 	var out bytes.Buffer
 	if len(r.Workloads) > 0 {
 		r.writeTable(&out)
@@ -23,13 +23,16 @@ func (r Report) Text() []byte {
 			fmt.Fprintf(&out, "\n%s\n", w.Object)
 		}
 		for _, note := range w.Notes {
-			fmt.Fprintf(&out, "  %s\n", note)
+			fmt.Fprintf(&out, "  %s\n", output.OneLine(note))
 		}
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintf(&out, "\n%s\n", note)
+		fmt.Fprintf(&out, "\n%s\n", output.OneLine(note))
 	}
-	WriteFindings(&out, r.Findings)
+	if len(r.Findings) > 0 {
+		out.WriteString("\n")
+		out.Write(bytes.TrimSuffix(output.Findings(r.Findings, terminal), []byte("\n")))
+	}
 	return out.Bytes()
 }
 
@@ -68,33 +71,4 @@ func (r Report) writeTable(out io.Writer) {
 	}
 	table.Flush()
 	fmt.Fprintf(out, "\n%s\n", legend)
-}
-
-// WriteFindings prints those that share a fix together, and only the first few: a fleet can have thousands.
-func WriteFindings(out io.Writer, findings []report.Finding) {
-	const shown = 10
-	var fixes []string
-	byFix := map[string][]report.Finding{}
-	for _, severity := range []report.Severity{report.Error, report.Warning} {
-		for _, f := range findings {
-			if f.Severity != severity {
-				continue
-			}
-			if byFix[f.Fix] == nil {
-				fixes = append(fixes, f.Fix)
-			}
-			byFix[f.Fix] = append(byFix[f.Fix], f)
-		}
-	}
-	for _, fix := range fixes {
-		fmt.Fprintln(out)
-		for i, f := range byFix[fix] {
-			if i == shown {
-				fmt.Fprintf(out, "and %d more, which -o json lists\n", len(byFix[fix])-shown)
-				break
-			}
-			fmt.Fprintf(out, "%s: %s: %s; %s [%s]\n", f.Severity, f.Object, f.Message, f.Consequence, f.ID)
-		}
-		fmt.Fprintf(out, "  fix: %s\n", fix)
-	}
 }

@@ -9,3 +9,5 @@ check: [replicas-deleted]
 plan: [count-falls]
 audit: [stale-claim]
 adopt: unchanged
+blind:
+  adopt: It does not read the last commit.

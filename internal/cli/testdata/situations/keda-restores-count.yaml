@@ -13,3 +13,4 @@ audit: [autoscaler-not-pruned, count-unknown]
 adopt: unchanged
 blind:
   adopt: It lists only autoscaled workloads.
+  check: It lists only autoscaled workloads.

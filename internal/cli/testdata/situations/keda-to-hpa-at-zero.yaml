@@ -8,7 +8,7 @@ change:
 live: {replicas: 0, scaler: keda}
 guard: keep
 want: starts 2
-audit: [autoscaler-not-pruned]
+audit: [autoscaler-not-pruned, count-unknown, stays-at-zero]
 adopt: unchanged
 blind:
   check: It does not read the cluster.

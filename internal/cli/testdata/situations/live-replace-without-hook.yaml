@@ -1,11 +1,10 @@
 # From 3.3, Argo CD reads Replace=true from the live object too.
 synced:
-  deployment: {spec: {replicas: null}}
-  deployment: {metadata: {annotations: {argocd.argoproj.io/sync-options: Replace=true}}}
+  deployment: {spec: {replicas: null}, metadata: {annotations: {argocd.argoproj.io/sync-options: Replace=true}}}
 change:
   deployment: {metadata: {annotations: null}}
 want: falls 1
-check: [replicas-deleted]
+check: [replace]
 plan: [count-falls]
 audit: [count-unknown]
 adopt: adopted

@@ -5,4 +5,4 @@ synced:
       syncPolicy: {syncOptions: [RespectIgnoreDifferences=true]}
 settings: {resource.customizations.ignoreDifferences.apps_Deployment: 'jsonPointers: [/spec/replicas]'}
 want: keeps
-adopt: refused
+adopt: adopted

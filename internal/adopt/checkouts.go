@@ -1,0 +1,66 @@
+package adopt
+
+import (
+	"context"
+	"sync"
+
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/render"
+	"github.com/hpa-handover/hpa-handover/internal/render/repo"
+	"github.com/hpa-handover/hpa-handover/plugin"
+)
+
+// Checkouts gives each file the repos that the user named, and its own checkout. It must be closed.
+type Checkouts struct {
+	Repos apps.Repos
+	// Request holds the cluster's versions, and the operator's settings.
+	Request plugin.Request
+
+	byRoot map[repo.Root]checkoutOfFile
+}
+
+type checkoutOfFile struct {
+	loader   *apps.Loader
+	settings func() *apps.Inventory
+}
+
+// Close removes temporary files.
+func (c *Checkouts) Close() {
+	for _, found := range c.byRoot {
+		found.loader.Close()
+	}
+}
+
+// Complete gives the options what they need to render a file's apps.
+func (c *Checkouts) Complete(ctx context.Context, file File, opts Options) (Options, error) {
+	top, err := render.FindRepoRoot(file.Path, "")
+	if err != nil {
+		return opts, err
+	}
+	root := repo.Root(top)
+	found, known := c.byRoot[root]
+	if !known {
+		found.loader = &apps.Loader{Repos: c.Repos.Clone(), Request: c.Request}
+		if err := found.loader.Repos.AddCheckout(ctx, top); err != nil {
+			return opts, err
+		}
+		found.settings = sync.OnceValue(func() *apps.Inventory {
+			if inventory, err := discover.Settings(ctx, found.loader, root); err == nil {
+				return inventory
+			}
+			// With no rule known, adopt warns of argocd-cm.
+			return new(apps.Inventory)
+		})
+		if c.byRoot == nil {
+			c.byRoot = map[repo.Root]checkoutOfFile{}
+		}
+		c.byRoot[root] = found
+	}
+	opts.Loader = found.loader
+	opts.GlobalRules = func() []argocd.IgnoreRule {
+		return found.settings().GlobalRules(apps.Place{Name: root.Name(file.Path)})
+	}
+	return opts, nil
+}

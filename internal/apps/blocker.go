@@ -1,0 +1,76 @@
+package apps
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/render"
+)
+
+// This file says why an app could not move to the plugin, as far as its Application shows.
+
+const imageUpdater = "argocd-image-updater.argoproj.io/"
+
+// AppBlocker looks at the whole app.
+func AppBlocker(a argocd.Application) error {
+	_, updated := a.Annotations[imageUpdater+"image-list"]
+	switch {
+	case a.Hydrated:
+		return errors.New("it uses sourceHydrator, whose drySource takes a plugin only from Argo CD 3.3, and whose manifests change later than " +
+			"the Application; keep RespectIgnoreDifferences, or add the plugin by hand and drop the rule once the hydrated commit has synced")
+	// Image Updater skips an app whose source type is Plugin, unless it writes to a kustomization.
+	case updated && !strings.HasPrefix(a.Annotations[imageUpdater+"write-back-target"], "kustomization"):
+		return errors.New("its images are set by Argo CD Image Updater, through the helm or kustomize block, which cannot stand beside a plugin; " +
+			"set its write-back-target to kustomization, or stay with RespectIgnoreDifferences")
+	}
+	return nil
+}
+
+// SourceBlocker looks at one source.
+func SourceBlocker(source argocd.Source) error {
+	switch passes := source.Helm["passCredentials"] == true; {
+	case source.UsesOtherPlugin():
+		return fmt.Errorf("another plugin renders it, and a source has only one; pipe that plugin's output through `%s generate -`", argocd.PluginName)
+	case passes && source.Chart != "":
+		return errors.New("helm.passCredentials is set, and Argo CD reads it from the helm block when it pulls the chart; " +
+			"remove the key if the chart's files are on the repository's own host, or else copy the chart into Git")
+	case passes:
+		return errors.New("helm.passCredentials is set, and a plugin gets none of Argo CD's Helm credentials; " +
+			"commit the chart's dependencies in its charts folder, and remove the key")
+	}
+	for _, p := range source.Parameters() {
+		var err error
+		switch {
+		case p.String == nil:
+		case p.Name == "helm":
+			_, err = render.ParseHelm(*p.String)
+		case p.Name == "kustomize":
+			_, err = render.ParseKustomize(*p.String)
+		case p.Name == "directory":
+			_, err = render.ParseDirectory(*p.String)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Adoptable reports whether nothing in a live Application stands in the way of adopt.
+func Adoptable(a argocd.Application) bool {
+	return !a.Generated && !a.Sync.Replace && AppBlocker(a) == nil &&
+		!slices.ContainsFunc(a.Sources, func(source argocd.Source) bool { return SourceBlocker(source) != nil })
+}
+
+// AdoptCommand is the command for an app whose file is not known. target is "" if it needs none.
+func AdoptCommand(target string) string {
+	if target == "" {
+		return "hpa-handover adopt FILE"
+	}
+	return "hpa-handover adopt FILE --targets " + shellescape.Quote(target)
+}

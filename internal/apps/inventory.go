@@ -1,0 +1,126 @@
+package apps
+
+import (
+	"slices"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/suggest"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// Inventory is the apps of one revision, and the objects that configure them.
+type Inventory struct {
+	Apps     []*App
+	Projects map[string][]Project
+	Settings []Settings
+	// Skipped are those that belong to no app.
+	Skipped []finding.Skipped
+}
+
+// Project is an AppProject, and where it is written.
+type Project struct {
+	argocd.Project
+	At Place
+}
+
+// Settings are the rules of one argocd-cm.
+type Settings struct {
+	Rules []argocd.IgnoreRule
+	At    Place
+}
+
+// Workloads yields those of every app.
+func (inv *Inventory) Workloads(yield func(*Workload) bool) {
+	for _, a := range inv.Apps {
+		for _, w := range a.Workloads {
+			if !yield(w) {
+				return
+			}
+		}
+	}
+}
+
+// Project returns the app's AppProject, if the inventory has it.
+func (inv *Inventory) Project(a *App) (Project, bool) {
+	candidates := inv.Projects[a.Spec.Project]
+	if len(candidates) == 0 {
+		return Project{}, false
+	}
+	return nearest(a.At, candidates, func(p Project) Place { return p.At }), true
+}
+
+// GlobalRules returns those of the argocd-cm that is nearest to a place.
+func (inv *Inventory) GlobalRules(at Place) []argocd.IgnoreRule {
+	if len(inv.Settings) == 0 {
+		return nil
+	}
+	return nearest(at, inv.Settings, func(s Settings) Place { return s.At }).Rules
+}
+
+// Link joins what no single source shows: Argo CD's global rules, autoscalers whose target is in another source,
+// and Rollouts with their Deployments.
+func (inv *Inventory) Link() {
+	byAddress := map[Address][]*Workload{}
+	peers := map[Address][]string{}
+	for _, a := range inv.Apps {
+		a.Spec.GlobalRules = inv.GlobalRules(a.At)
+		a.dropRepeats()
+		for _, w := range a.Workloads {
+			at := w.Address()
+			byAddress[at] = append(byAddress[at], w)
+			at.Ref.Name = ""
+			peers[at] = append(peers[at], w.Ref().Name)
+		}
+	}
+	find := func(from *App, ref transform.Ref) *Workload {
+		found := byAddress[Address{from.Cluster, ref.Canonical()}]
+		if own := slices.IndexFunc(found, func(w *Workload) bool { return w.App == from }); own >= 0 {
+			return found[own]
+		} else if len(found) == 0 {
+			return nil
+		}
+		return nearest(from.At, found, func(w *Workload) Place { return w.App.At })
+	}
+	for w := range inv.Workloads {
+		if w.Replaces == nil {
+			continue
+		}
+		if deployment := find(w.App, *w.Replaces); deployment != nil {
+			deployment.ReplacedBy = new(w.Ref())
+		}
+	}
+	for _, a := range inv.Apps {
+		var open []Problem
+		for _, p := range a.Problems {
+			target := p.Autoscalers[0].Target.Canonical()
+			if w := find(a, target); p.Kind == transform.MissingTarget && w != nil {
+				w.addScaler(Scaler{p.Autoscalers[0], p.Autoscaler, a})
+				continue
+			}
+			if p.Workload == (transform.Ref{}) {
+				name := target.Name
+				target.Name = ""
+				if target.Name = suggest.Typo(name, peers[Address{a.Cluster, target}]); target.Name != "" {
+					p.Workload = target
+				}
+			}
+			open = append(open, p)
+		}
+		a.Problems = open
+	}
+}
+
+// dropRepeats keeps the last of the workloads with one name, as Argo CD does, with the autoscalers of them all.
+func (a *App) dropRepeats() {
+	last := map[Address]*Workload{}
+	for _, w := range a.Workloads {
+		if earlier := last[w.Address()]; earlier != nil {
+			for _, s := range earlier.Scalers {
+				w.addScaler(s)
+			}
+		}
+		last[w.Address()] = w
+	}
+	a.Workloads = slices.DeleteFunc(a.Workloads, func(w *Workload) bool { return last[w.Address()] != w })
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type effect struct {
+	Effect string
+	Count  *int64
+}
+
+// String is as a situation's want.
+func (e effect) String() string {
+	if slices.Contains([]string{"falls", "rises", "starts"}, e.Effect) {
+		return fmt.Sprint(e.Effect, " ", *e.Count)
+	}
+	return e.Effect
+}
+
+type jsonReport struct {
+	Findings  []struct{ ID, Fix string }
+	Workloads []struct {
+		Object struct{ Kind string }
+		State  string
+		effect
+		// Next is an object in plan, and a count in audit.
+		Next json.RawMessage
+	}
+}
+
+func readReport(t *testing.T, o outcome) (r jsonReport) {
+	t.Helper()
+	if o.stdout != "" {
+		must(t, json.Unmarshal([]byte(o.stdout), &r))
+	}
+	return r
+}
+
+// effectOn is "unknown" if the command does not list the workload.
+func (r jsonReport) effectOn(kind string) string {
+	for _, w := range r.Workloads {
+		if w.Object.Kind != kind {
+			continue
+		}
+		if json.Unmarshal(w.Next, &w.Count) != nil {
+			_ = json.Unmarshal(w.Next, &w.effect) // check has none.
+		}
+		return w.effect.String()
+	}
+	return "unknown"
+}
+
+var (
+	adoptOutcome = regexp.MustCompile(`Application shop: (\w+)`)
+	adoptToday   = regexp.MustCompile(`each sync today: (\w+)(?: to| at)?( \d+)?`)
+)
+
+// Every command gives the same effect and count, or says unknown. One that cannot see a part of the situation is
+// excused by name, in the situation's file.
+func TestCommandsAgree(t *testing.T) {
+	eachFile(t, "situations", func(t *testing.T, name string) {
+		s := readSituation(t, name)
+		outcomes := s.ask(t)
+		effects := map[string]string{"adopt": "unknown"}
+		for command, want := range map[string][]string{"check": s.Check, "plan": s.Plan, "audit": s.Audit} {
+			o := outcomes[command]
+			r := readReport(t, o)
+			var ids []string
+			for _, f := range r.Findings {
+				ids = append(ids, f.ID)
+			}
+			if slices.Sort(ids); !slices.Equal(ids, want) || o.status != min(len(ids), 1) && s.Want != "unknown" {
+				t.Errorf("%s found %v, want %v: %+v", command, ids, want, o)
+			}
+			effects[command] = r.effectOn(cmp.Or(s.Workload, "Deployment"))
+		}
+		adopt := outcomes["adopt"]
+		if got := adoptOutcome.FindStringSubmatch(adopt.stderr); got == nil || got[1] != s.Adopt {
+			t.Errorf("adopt should have %s it: %+v", s.Adopt, adopt)
+		}
+		if today := adoptToday.FindStringSubmatch(adopt.stderr); today != nil {
+			effects["adopt"] = today[1] + today[2]
+		}
+		for command, got := range effects {
+			// With Git and the cluster, plan lacks no evidence.
+			excused := s.Blind[command] != "" || got == "unknown" && command != "plan" && (command != "check" || len(s.Check) == 0)
+			if got != s.Want && !excused {
+				t.Errorf("%s says %q, want %q: %+v", command, got, s.Want, outcomes[command])
+			}
+		}
+		for command, o := range outcomes {
+			// Of the reasons to refuse, audit sees only those that stand in the Application.
+			if s.Adopt == "refused" && command != "adopt" && command != "audit" && strings.Contains(o.stdout, "hpa-handover adopt") {
+				t.Errorf("%s advises adopt, which refuses: %s", command, o.stdout)
+			}
+		}
+	})
+}

@@ -1,0 +1,203 @@
+package discover
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/manifest"
+	"github.com/hpa-handover/hpa-handover/internal/render/kustomize"
+	"github.com/hpa-handover/hpa-handover/internal/render/repo"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+type nameSet = map[string]bool
+
+// index is what one reading of a tree's files tells, before anything is rendered.
+type index struct {
+	files []scanned
+	// builds are the folders of charts and kustomizations. One that cannot be rendered by itself is false.
+	builds nameSet
+	// uses leads from a build to its files, and to the builds that it includes. usedBy leads back.
+	uses, usedBy map[string][]string
+}
+
+// scanned is one file. What it mentions is read from its text, which may be a template.
+type scanned struct {
+	name    string
+	inChart bool
+	// argo is set for an Application, an ApplicationSet or an AppProject, and settings for argocd-cm with a rule.
+	argo, settings, autoscaler, workload bool
+	// isBuild is set for a Chart.yaml or a kustomization, and standalone unless it is a library or a component.
+	isBuild, standalone bool
+	uses                []string
+	// objects are read only from a file with argo or settings. foreign is set if err may come of template syntax.
+	objects []manifest.Object
+	err     error
+	foreign bool
+}
+
+var kindLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`kind["']?\s*:\s*["']?(\w+)`) })
+
+func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
+	ix := &index{builds: nameSet{}, uses: map[string][]string{}, usedBy: map[string][]string{}}
+	charts := nameSet{}
+	for _, name := range files {
+		isData := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet", ".tpl"}, path.Ext(name))
+		if (isData || kustomize.IsKustomization(path.Base(name))) && !excluded(name) {
+			ix.files = append(ix.files, scanned{name: name})
+			charts[path.Dir(name)] = charts[path.Dir(name)] || path.Base(name) == "Chart.yaml"
+		}
+	}
+	parallel(len(ix.files), func(i int) { ix.files[i].scan(t, chartOf(ix.files[i].name, charts) != "") })
+	link := func(from, to string) {
+		ix.uses[from], ix.usedBy[to] = append(ix.uses[from], to), append(ix.usedBy[to], from)
+	}
+	for _, f := range ix.files {
+		dir := path.Dir(f.name)
+		if chart := chartOf(f.name, charts); chart != "" {
+			link(chart, f.name)
+		} else if f.isBuild {
+			ix.builds[dir] = f.standalone
+			link(dir, f.name)
+			for _, used := range f.uses {
+				link(dir, path.Join(dir, used))
+			}
+		}
+	}
+	return ix
+}
+
+// chartOf returns the outermost chart that has the file among its templates or subcharts, or "".
+func chartOf(name string, charts nameSet) (chart string) {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if base := path.Base(dir); (base == "templates" || base == "charts" || base == "crds") && charts[path.Dir(dir)] {
+			chart = path.Dir(dir)
+		}
+	}
+	return chart
+}
+
+func (f *scanned) scan(t *apps.Tree, inChart bool) {
+	f.inChart = inChart
+	data, err := t.ReadFile(f.name)
+	if err != nil {
+		// A symlink that leads nowhere, or out of the repo, matters only to an app, and then its renderer says so.
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, repo.ErrOutside) && !t.IsDir(f.name) {
+			f.err = err
+		}
+		return
+	}
+	if base := path.Base(f.name); base == "Chart.yaml" || kustomize.IsKustomization(base) {
+		f.readBuild(data)
+		return
+	}
+	for _, match := range kindLine().FindAllSubmatch(data, -1) {
+		kind := string(match[1])
+		isKind := func(k transform.Kind) bool { return k.Kind == kind }
+		switch kind {
+		case argocd.KindApplication, argocd.KindApplicationSet, argocd.KindProject:
+			f.argo = bytes.Contains(data, []byte(argocd.Group+"/"))
+		case "ConfigMap":
+			f.settings = bytes.Contains(data, []byte(argocd.SettingsName)) && bytes.Contains(data, []byte("ignoreDifferences"))
+		default:
+			f.autoscaler = f.autoscaler || slices.ContainsFunc(transform.AutoscalerKinds(), isKind)
+			f.workload = f.workload || slices.ContainsFunc(transform.WorkloadKinds(), isKind)
+		}
+	}
+	if !f.argo && !f.settings || inChart {
+		return
+	}
+	if f.objects, f.err = new(manifest.Budget).Parse(f.name, data); f.err == nil {
+		return
+	}
+	value, err := manifest.ReadValue(string(data))
+	fields, _ := value.(map[string]any)
+	if err == nil && fields["kind"] == nil {
+		// A values file or a JSON patch, which only speaks of Applications.
+		f.err = nil
+	}
+	f.foreign = path.Ext(f.name) == ".jsonnet" || bytes.Contains(data, []byte("{{")) || bytes.Contains(data, []byte("{%")) || bytes.Contains(data, []byte("%{"))
+}
+
+// holdsAutoscaler tells a manifest from a file that only speaks of one, such as a CRD, a policy or Helm values.
+func (f scanned) holdsAutoscaler(t *apps.Tree) bool {
+	data, _ := t.ReadFile(f.name)
+	objs, _ := new(manifest.Budget).Parse(f.name, data)
+	return slices.ContainsFunc(objs, func(obj manifest.Object) bool {
+		_, ok := transform.ReadAutoscaler(obj.Unstructured, "")
+		return ok
+	})
+}
+
+// readBuild reads a Chart.yaml or a kustomization. If it is malformed, its renderer says so.
+func (f *scanned) readBuild(data []byte) {
+	var build struct {
+		Kind, Type                                          string
+		Resources, Bases, Components, PatchesStrategicMerge []string
+		Patches, PatchesJSON6902                            []struct{ Path string }
+		HelmCharts                                          []struct{ Name string }
+		HelmGlobals                                         struct{ ChartHome string }
+		Dependencies                                        []struct{ Repository string }
+	}
+	_ = yaml.Unmarshal(data, &build)
+	f.isBuild, f.standalone = true, build.Kind != "Component" && build.Type != "library"
+	f.uses = slices.Concat(build.Resources, build.Bases, build.Components, build.PatchesStrategicMerge)
+	for _, patch := range append(build.Patches, build.PatchesJSON6902...) {
+		f.uses = append(f.uses, patch.Path)
+	}
+	for _, chart := range build.HelmCharts {
+		f.uses = append(f.uses, path.Join(cmp.Or(build.HelmGlobals.ChartHome, "charts"), chart.Name))
+	}
+	for _, dependency := range build.Dependencies {
+		if dir, isLocal := strings.CutPrefix(dependency.Repository, "file://"); isLocal {
+			f.uses = append(f.uses, dir)
+		}
+	}
+	f.uses = slices.DeleteFunc(f.uses, func(used string) bool { return used == "" })
+}
+
+// where returns the names of the files that fit.
+func (ix *index) where(fits func(scanned) bool) []string {
+	var names []string
+	for _, f := range ix.files {
+		if fits(f) {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
+// tops returns the builds at or below dir that can be rendered, and that no other build there includes.
+func (ix *index) tops(dir string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(ix.builds)), func(build string) bool {
+		return !within(build, dir) || !ix.builds[build] || slices.ContainsFunc(ix.usedBy[build], func(user string) bool { return within(user, dir) })
+	})
+}
+
+// closure returns the names, and all that the links lead to from them.
+func closure(names []string, links map[string][]string) nameSet {
+	found := nameSet{}
+	for pending := slices.Clone(names); len(pending) > 0; pending = pending[1:] {
+		if name := pending[0]; !found[name] {
+			found[name], pending = true, append(pending, links[name]...)
+		}
+	}
+	return found
+}
+
+// parallel calls do for 0 to n-1, on every core.
+func parallel(n int, do func(i int)) {
+	_, _ = manifest.Each(n, func(i int) error { do(i); return nil })
+}

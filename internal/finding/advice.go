@@ -1,0 +1,201 @@
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argoproj/argo-cd/v2/util/glob"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+const (
+	disabledAnnotation = transform.AnnotationMode + ": " + transform.ModeDisabled
+	installWebhook     = "install the webhook guard"
+	installGuard       = "install the keep guard or the webhook guard"
+)
+
+func or(advice string) string { return "Or " + advice }
+
+// protect lists the ways to keep this workload's count that work for its app, cheapest first.
+func (e *evaluation) protect() string {
+	switch {
+	case e.Plugin.Used && e.Supported() && e.Disabled():
+		return "Remove the annotation " + disabledAnnotation + "."
+	case e.Plugin.Used && e.Supported() && slices.Contains(e.SyncOptions(), argocd.OptionReplace):
+		return "Remove the workload's sync option " + argocd.OptionReplace + ", and the plugin will hand it over."
+	case e.Plugin.Used && e.Supported() && e.Target != "":
+		return fmt.Sprintf("Its source does not hold its autoscaler, so add %s to the plugin parameter targets.", e.Target)
+	}
+	var ways []string
+	if e.OtherDeployer {
+		ways = []string{"run " + e.clearCommand() + ", and then delete replicas from the manifest before the next apply."}
+	} else {
+		ways = []string{"add " + e.respectRule() + "." + e.addRespectOption(" Add")}
+	}
+	usable := e.Supported() && !e.Disabled()
+	if usable && !e.Plugin.Used && e.AdoptCommand != nil {
+		if adopt := e.AdoptCommand(); adopt != "" {
+			ways = append(ways, "switch the app to the plugin ("+adopt+").")
+		}
+	}
+	if usable && !e.Guards.Webhook {
+		ways = append(ways, installWebhook+".")
+	}
+	advice := capitalize(strings.Join(ways, " Or "))
+	if e.Git.Value != nil && !e.OtherDeployer {
+		advice += " Do not just delete the field: that cuts the workload to 1 pod."
+	}
+	return advice
+}
+
+// respectRule is the narrowest rule that covers the count.
+func (e *evaluation) respectRule() string {
+	return fmt.Sprintf("the rule {group: %q, kind: %q, name: %q, jsonPointers: [%s]} to the Application's spec.ignoreDifferences",
+		e.Workload.Group, e.Workload.Kind, e.Workload.Name, argocd.ReplicasPointer)
+}
+
+// addRespectOption is empty if the app has the option already.
+func (e *evaluation) addRespectOption(verb string) string {
+	if e.Policy().RespectIgnoreDifferences {
+		return ""
+	}
+	return verb + " " + argocd.OptionRespect + " to spec.syncPolicy.syncOptions." + e.freezeWarning()
+}
+
+// freezeWarning names what else the sync option would stop Git from changing: it applies to every rule of the app.
+func (e *evaluation) freezeWarning() string {
+	if e.App == nil || e.Policy().RespectIgnoreDifferences {
+		return ""
+	}
+	var frozen []string
+	if e.Frozen != nil {
+		for _, ref := range e.Frozen() {
+			frozen = append(frozen, "the replicas of "+shortName(ref))
+		}
+	}
+	for _, rule := range slices.Concat(e.App.IgnoreDifferences, e.App.GlobalRules) {
+		for _, path := range slices.Concat(rule.JSONPointers, rule.JQPathExpressions) {
+			if !endsInReplicas(path) && !strings.HasPrefix(strings.TrimLeft(path, "/."), "status") {
+				frozen = append(frozen, path+" of "+rule.Kind)
+			} else if e.Frozen == nil && rule.Name == "" && endsInReplicas(path) {
+				frozen = append(frozen, "the replicas of any "+rule.Kind+" with no autoscaler")
+			}
+		}
+	}
+	if len(frozen) == 0 {
+		return ""
+	}
+	const shown = 5
+	if len(frozen) > shown {
+		frozen = append(frozen[:shown], fmt.Sprint(len(frozen)-shown, " more"))
+	}
+	return " That option would also stop every sync from changing " + list(frozen) + ", so first take out of the rules what Git must still set."
+}
+
+func endsInReplicas(path string) bool {
+	return strings.HasSuffix(strings.Trim(path, `/. "`), "replicas")
+}
+
+// nearMiss says why a rule that was meant for the workload's count does not cover it. A rule for another workload
+// is no miss.
+func (e *evaluation) nearMiss() (fault, fix string) {
+	const byPath = "write jsonPointers: [" + argocd.ReplicasPointer + "]"
+	switch {
+	case e.App == nil || e.Ignored.ByPath:
+		return "", ""
+	case e.Ignored.Any():
+		if writer := e.untrustedWriter(); writer != "" {
+			return "it goes by field manager, and does not trust " + writer, byPath + " and name: " + e.Workload.Name + " in place of managedFieldsManagers"
+		}
+		return "", ""
+	}
+	ref := e.Workload
+	like := func(pattern, text string) bool {
+		return pattern == "" || glob.Match(strings.ToLower(pattern), strings.ToLower(text))
+	}
+	for _, rule := range e.App.IgnoreDifferences {
+		switch {
+		case !like(rule.Kind, ref.Kind) && !like(rule.Kind, ref.Kind+"s"),
+			!like(rule.Name, ref.Name),
+			!like(rule.Namespace, ref.Namespace) && rule.Name == "",
+			!slices.ContainsFunc(slices.Concat(rule.JSONPointers, rule.JQPathExpressions), endsInReplicas) && !rule.Covers(ref, e.Manifest).Any():
+		case !glob.Match(rule.Group, ref.Group) && rule.Group == "":
+			return "it has no group, which means the core group", "write group: " + ref.Group
+		case !glob.Match(rule.Group, ref.Group):
+			return fmt.Sprintf("its group is %q", rule.Group), fmt.Sprintf("write group: %q", ref.Group)
+		case !glob.Match(rule.Kind, ref.Kind):
+			return fmt.Sprintf("its kind is %q", rule.Kind), "write kind: " + ref.Kind
+		case rule.Name != "" && rule.Name != ref.Name:
+			return fmt.Sprintf("its name is %q, and a name must be exact", rule.Name), "write name: " + ref.Name
+		case rule.Namespace != "" && rule.Namespace != ref.Namespace:
+			return fmt.Sprintf("its namespace is %q", rule.Namespace), "write namespace: " + ref.Namespace
+		default:
+			return "its path does not lead to spec.replicas", byPath
+		}
+	}
+	return "", ""
+}
+
+// untrustedWriter names a scaler of the workload that a rule by manager leaves out.
+func (e *evaluation) untrustedWriter() string {
+	in, app := e.Input, *e.App
+	app.Sync.RespectIgnoreDifferences, in.App = true, &app
+	// Evaluate has read this object.
+	next, _ := predict.Next(in)
+	_, usual := in.AssumeWorst(in)
+	for _, p := range []predict.Prediction{next, usual} {
+		if i := slices.IndexFunc(p.Claims.Owners, func(o claim.Owner) bool { return !claim.IsArgoCD(o.Manager) }); setsCount(p) && i >= 0 {
+			return p.Claims.Owners[i].Manager
+		}
+	}
+	return ""
+}
+
+// clearClaim is the fix for a claim that a sync would drop.
+func (e *evaluation) clearClaim() string {
+	guard := " " + or(installGuard) + "."
+	switch {
+	case e.Command == Audit:
+		return "Clear the claim: " + command("hpa-handover", "audit", "-n", e.Workload.Namespace, "--fix")
+	case e.next.SelfHeal && e.Assumed:
+		return "Turn self-heal off until a full sync has run." + guard
+	case e.next.SelfHeal:
+		return "Before self-heal runs, run " + e.clearCommand() + "." + guard
+	case e.Plugin.HandedOver:
+		return `Remove the plugin parameter hook: "false" for this release.` + guard
+	case !e.Autoscaled():
+		return "Keep replicas in Git. If something outside Git scales the workload, annotate it " + transform.AnnotationMode + ": " + transform.ModeEnabled + ", and check again."
+	case e.Plugin.Used && e.Supported():
+		return e.protect()
+	}
+	// A parent or an ApplicationSet may update the Application only after the app has synced the commit.
+	return "Leave the manifest as it was, and protect the count first. " + e.protect() + " Take replicas out in a later change, once that has synced."
+}
+
+func (e *evaluation) turnHookOff() string {
+	const hookOff = `set the plugin parameter hook to "false"`
+	if e.Guards.KeepsCount() {
+		return hookOff
+	}
+	return installGuard + ", and " + hookOff
+}
+
+func (e *evaluation) clearCommand() string {
+	ref := e.Workload
+	if ref.Namespace = ""; e.Workload.Namespace == "" {
+		return command("hpa-handover", "clear", ref.String())
+	}
+	return command("hpa-handover", "clear", "-n", e.Workload.Namespace, ref.String())
+}
+
+func (e *evaluation) kubectl(verb string, args ...string) string {
+	return kubectl(verb, e.Workload, args...)
+}
+
+func (e *evaluation) appArgument() string { return cmp.Or(e.AppName, "APP") }

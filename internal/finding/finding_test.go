@@ -1,0 +1,16 @@
+package finding
+
+import (
+	"testing"
+
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+func TestSuppressedBy(t *testing.T) {
+	f := Finding{ID: CountFalls, aliases: []ID{ReplicasSet}}
+	for list, want := range map[string]bool{"replace, count-falls,": true, "replicas-set": true, "count": false, ",": false, "": false} {
+		if got := f.SuppressedBy(nil, map[string]string{transform.AnnotationIgnore: list}); got != want {
+			t.Errorf("%q: got %t, want %t", list, got, want)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+// Package output writes findings, for people and for CI systems.
+package output
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+)
+
+// Format is a value of --output.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	SARIF    Format = "sarif"
+	GitHub   Format = "github"
+	GitLab   Format = "gitlab"
+	Markdown Format = "markdown"
+)
+
+// Formats lists them.
+const Formats = "text, json, sarif, github, gitlab or markdown"
+
+// ParseFormat reads a format's name.
+func ParseFormat(name string) (Format, error) {
+	if !slices.Contains([]Format{Text, JSON, SARIF, GitHub, GitLab, Markdown}, Format(name)) {
+		return "", fmt.Errorf("%q is not a format; use %s", name, Formats)
+	}
+	return Format(name), nil
+}
+
+// Terminal describes where text goes. The zero value is a pipe.
+type Terminal struct {
+	Width  int
+	Colour bool
+}
+
+// Write writes the result in one piece.
+func Write(w io.Writer, r finding.Report, format Format, terminal Terminal) error {
+	var out bytes.Buffer
+	switch format {
+	case JSON:
+		return WriteJSON(w, r)
+	case SARIF:
+		return WriteJSON(w, sarif(r))
+	case GitLab:
+		return WriteJSON(w, codeQuality(r))
+	case GitHub:
+		github(&out, r)
+	case Markdown:
+		markdown(&out, r)
+	default:
+		text{&out, terminal}.report(r)
+	}
+	_, err := w.Write(out.Bytes())
+	return err
+}
+
+// WriteJSON writes a report in a single write.
+func WriteJSON(w io.Writer, report any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(report)
+}
+
+// standardInput stands for the file of what was piped in.
+const standardInput = "-"
+
+// subject names a finding's app and object.
+func subject(f finding.Finding) string {
+	if f.Object.Kind == "" {
+		return f.App
+	}
+	return strings.TrimPrefix(f.App+": ", ": ") + strings.TrimPrefix(f.Object.Namespace+"/", "/") + f.Object.Kind + "/" + f.Object.Name
+}
+
+// paragraph is a whole finding, for formats that have one field for it.
+func paragraph(e entry) string {
+	return strings.TrimSpace(fmt.Sprintf("%s\n%s %s\nFix: %s\n%s", subject(e.Finding), e.Message, e.Consequence, e.Fix, e.also()))
+}
+
+func skippedParagraph(same []finding.Skipped) string {
+	return strings.TrimSpace("Not checked: " + some(same, skippedName) + ": " + skippedMessage(same[0]) + "\n" + same[0].Fix)
+}
+
+// skippedLines returns those that say the same, together.
+func skippedLines(r finding.Report) (lines [][]finding.Skipped) {
+	for _, group := range foldSkipped(r.Skipped) {
+		lines = append(lines, group.lines...)
+	}
+	return lines
+}
+
+func skippedName(s finding.Skipped) string {
+	if s.App == "" {
+		return location(s.File, s.Line)
+	}
+	return s.App
+}
+
+func skippedSeverity(s finding.Skipped) finding.Severity {
+	if s.Reason == finding.Failed {
+		return finding.Error
+	}
+	return finding.Warning
+}
+
+func location(file string, line int) string {
+	if file == "" || line == 0 {
+		return file
+	}
+	return file + ":" + strconv.Itoa(line)
+}
+
+// commandMarks open a command for a CI runner: GitHub's at the start of a line, its older one and Azure's anywhere.
+var commandMarks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\s*:)(:)|(#)(#(?:vso)?\[)`) })
+
+// OneLine keeps a repo's text from moving the cursor, or from starting a line that a CI runner would obey.
+func OneLine(s string) string {
+	s = strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, s)
+	if !strings.Contains(s, "::") && !strings.Contains(s, "##") {
+		return s
+	}
+	return commandMarks().ReplaceAllString(s, "$1$3 $2$4")
+}
+
+// Lines is OneLine for text that may have several.
+func Lines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = OneLine(line)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,98 @@
+package output
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/version"
+)
+
+// The parts of SARIF 2.1.0 that are written.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver struct {
+				Name    string      `json:"name"`
+				Version string      `json:"version"`
+				Rules   []sarifRule `json:"rules"`
+			} `json:"driver"`
+		} `json:"tool"`
+		Invocations []sarifInvocation `json:"invocations"`
+		Results     []sarifResult     `json:"results"`
+	}
+	sarifRule struct {
+		ID               finding.ID   `json:"id"`
+		ShortDescription sarifMessage `json:"shortDescription"`
+	}
+	sarifInvocation struct {
+		Successful    bool          `json:"executionSuccessful"`
+		Notifications []sarifResult `json:"toolExecutionNotifications,omitempty"`
+	}
+	// sarifResult is a notification too, which has neither a rule nor fingerprints.
+	sarifResult struct {
+		RuleID       finding.ID        `json:"ruleId,omitempty"`
+		Level        finding.Severity  `json:"level"`
+		Message      sarifMessage      `json:"message"`
+		Locations    []sarifLocation   `json:"locations"`
+		Fingerprints map[string]string `json:"partialFingerprints,omitempty"`
+	}
+	sarifMessage struct {
+		Text string `json:"text"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				StartLine int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+	}
+)
+
+func sarif(r finding.Report) sarifLog {
+	run := sarifRun{Results: []sarifResult{}}
+	driver := &run.Tool.Driver
+	driver.Name, driver.Version = "hpa-handover", version.String()
+	for _, rule := range finding.Catalogue() {
+		if slices.Contains(rule.Commands, finding.Check) {
+			driver.Rules = append(driver.Rules, sarifRule{rule.ID, sarifMessage{rule.Title}})
+		}
+	}
+	for _, f := range fold(r.Findings) {
+		result := newSARIFResult(f.Severity, paragraph(f), f.File, f.Line)
+		result.RuleID, result.Fingerprints = f.ID, map[string]string{"finding/v1": fingerprint(f.Finding)}
+		run.Results = append(run.Results, result)
+	}
+	// GitHub refuses the whole upload of a run that was not successful, so an app that failed is only a notification.
+	invocation := sarifInvocation{Successful: true}
+	for _, same := range skippedLines(r) {
+		s := same[0]
+		invocation.Notifications = append(invocation.Notifications, newSARIFResult(skippedSeverity(s), skippedParagraph(same), s.File, s.Line))
+	}
+	run.Invocations = []sarifInvocation{invocation}
+	return sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
+}
+
+// newSARIFResult always gives a location, because GitHub refuses a result with none.
+func newSARIFResult(level finding.Severity, message, file string, line int) sarifResult {
+	uri := url.URL{Path: cmp.Or(file, standardInput)}
+	if path.IsAbs(file) {
+		uri.Scheme = "file"
+	}
+	var at sarifLocation
+	at.Physical.Artifact.URI, at.Physical.Region.StartLine = uri.String(), max(line, 1)
+	// In a message, brackets make a link.
+	text := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(message)
+	return sarifResult{Level: level, Message: sarifMessage{text}, Locations: []sarifLocation{at}}
+}

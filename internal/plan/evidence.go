@@ -1,0 +1,140 @@
+package plan
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/cluster"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// liveObject is a workload as the API server has it.
+type liveObject struct {
+	ref      transform.Ref
+	resource cluster.Resource
+	// text and workload are nil if it does not exist.
+	text     json.RawMessage
+	workload *claim.Workload
+}
+
+func (p Planner) read(ctx context.Context, ref transform.Ref) (liveObject, error) {
+	resource, served, err := p.Client.Find(ctx, schema.GroupKind{Group: ref.Group, Kind: ref.Kind})
+	live := liveObject{ref: ref, resource: resource}
+	if err != nil || !served {
+		return live, err
+	}
+	if live.text, err = p.Client.Get(ctx, resource, ref.Namespace, ref.Name); err != nil || live.text == nil {
+		return live, err
+	}
+	return live, json.Unmarshal(live.text, &live.workload)
+}
+
+// liveAutoscalers finds those that Git does not show. The plan is still useful without them.
+func (p Planner) liveAutoscalers(ctx context.Context, workloads []*apps.Workload, r *Report) (map[transform.Ref][]cluster.Autoscaler, error) {
+	var namespaces []string
+	for _, w := range workloads {
+		namespaces = append(namespaces, w.Ref().Namespace)
+	}
+	namespaces = slices.Compact(namespaces)
+	var all []cluster.Autoscaler
+	for _, kind := range transform.AutoscalerKinds() {
+		resource, served, err := p.Client.Find(ctx, kind.GroupKind)
+		if err != nil {
+			r.Unread = append(r.Unread, fmt.Sprintf("%s: %v", kind.GroupKind, err))
+		}
+		if !served {
+			continue
+		}
+		for _, namespace := range namespaces {
+			found, err := p.Client.Autoscalers(ctx, kind, resource, cluster.Query{Namespace: namespace, PageSize: cluster.DefaultPageSize})
+			if apierrors.IsForbidden(err) {
+				r.Notes = append(r.Notes, fmt.Sprintf("You may not list %s in %s, so one that is not in Git is unknown.", kind.Resource, namespace))
+			} else if err != nil {
+				r.Unread = append(r.Unread, fmt.Sprintf("%s in %s: %v", kind.Resource, namespace, err))
+			}
+			all = append(all, found...)
+		}
+	}
+	return cluster.ByTarget(all), ctx.Err()
+}
+
+// situation adds the cluster's evidence to Git's.
+func (p Planner) situation(ctx context.Context, w *apps.Workload, live liveObject, autoscalers []cluster.Autoscaler, guards predict.Guards) (finding.Situation, error) {
+	s := w.Situation(finding.Plan, guards)
+	s.Live, s.Version = live.workload, p.Version
+	// With no Application, the workload goes as it last did.
+	usesPlugin := s.Plugin.Used || s.App == nil && s.Live != nil && predict.HandedOver(s.Live)
+	if p.Plugin != nil {
+		usesPlugin = *p.Plugin
+	}
+	if s.Plugin = (predict.Plugin{}); usesPlugin {
+		s.Plugin = w.Plugin()
+		s.Plugin.FirstSync = p.FirstSync || !w.Source.UsesPlugin
+	}
+	if p.AdoptCommand != nil {
+		s.AdoptCommand = func() string { return p.AdoptCommand(w) }
+	}
+	markChanges(&s, w, live, autoscalers)
+	if ref, ok := transform.ReadWorkloadRef(w.Object, w.Ref().Namespace); ok && s.Live == nil {
+		deployment, err := p.readRelated(ctx, ref.Deployment)
+		if err != nil {
+			return s, err
+		} else if deployment != nil {
+			s.Referenced = deployment.Count()
+		}
+	}
+	if s.ReplacedBy != nil {
+		if rollout, err := p.readRelated(ctx, *s.ReplacedBy); rollout == nil {
+			// The Rollout is new, so the Deployment still serves.
+			s.ReplacedBy = nil
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+// readRelated returns nil for an object that does not exist.
+func (p Planner) readRelated(ctx context.Context, ref transform.Ref) (*claim.Workload, error) {
+	if ref.Name == "" {
+		return nil, nil
+	}
+	live, err := p.read(ctx, ref)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	}
+	return live.workload, nil
+}
+
+// markChanges compares the autoscalers in Git with the live ones that name the workload.
+func markChanges(s *finding.Situation, w *apps.Workload, live liveObject, autoscalers []cluster.Autoscaler) {
+	for i, inGit := range s.Autoscalers {
+		if !slices.ContainsFunc(autoscalers, func(a cluster.Autoscaler) bool { return a.Ref == inGit.Ref }) {
+			s.Autoscalers[i].Change = predict.Added
+		}
+	}
+	var tracking cluster.Tracking
+	if live.workload != nil {
+		tracking = cluster.TrackingOf(live.ref, &live.workload.ObjectMeta)
+	}
+	for _, a := range autoscalers {
+		change := predict.Unchanged
+		switch {
+		case slices.ContainsFunc(w.Scalers, func(inGit apps.Scaler) bool { return inGit.Ref == a.Ref }):
+			continue
+		case w.App.Autoscalers[a.Ref]:
+			change = predict.Retargeted
+		case a.SameApp(tracking):
+			change = predict.Removed
+		}
+		s.Autoscalers, s.Annotated = append(s.Autoscalers, a.Changing(change, s.Policy())), append(s.Annotated, a.Annotations)
+	}
+}

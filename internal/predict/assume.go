@@ -1,0 +1,129 @@
+package predict
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// AssumeWorst returns the input with the live object on which its sync does the most harm, of all that the sync
+// last and its autoscalers can have left. It returns that prediction too. With last the input itself, this answers
+// for every sync of an app that does not change.
+func (in Input) AssumeWorst(last Input) (worst Input, prediction Prediction) {
+	in.Assumed = true
+	for i, state := range last.states() {
+		in.Live = last.liveObject(state)
+		// The object was made here, so it can be read.
+		p, _ := Next(in)
+		if i == 0 || in.harm(p) > in.harm(prediction) {
+			worst, prediction = in, p
+		}
+	}
+	return worst, prediction
+}
+
+func (in Input) harm(p Prediction) int {
+	idle := p.Claims.Zero == claim.ZeroByKEDA || p.Claims.Zero == claim.ZeroByHPA
+	return slices.Index([]bool{
+		// An idle workload has no load to serve, so any start will do.
+		p.Effect == Starts && idle,
+		p.Effect == Keeps && (p.Count > 0 || !p.Claims.ZeroEnds(in.ZeroRule())),
+		p.Effect == Rises,
+		p.Effect == Starts,
+		p.Effect == Keeps,
+		p.Effect == Falls,
+		true,
+	}, true)
+}
+
+// state is a live count, and the field manager of the scaler that wrote it. With none, the sync did.
+type state struct {
+	count  int64
+	scaler string
+}
+
+// otherScaler stands for an autoscaler whose field manager is not known.
+const otherScaler = "another autoscaler"
+
+// states has the highest count first, so that it is the one that a finding names.
+func (in Input) states() []state {
+	synced := int64(DefaultCount)
+	if in.Git.Value != nil && !in.Plugin.HandedOver {
+		synced = *in.Git.Value
+	}
+	switch {
+	case in.ScaledDown && synced > 0:
+		return []state{{0, claim.RolloutsManager}}
+	case in.Parked() || !in.Autoscaled() || in.Pinned():
+		return []state{{count: synced}}
+	}
+	var states []state
+	if len(in.Scalers()) == 0 {
+		states = []state{{synced + 1, claim.HPAManager}}
+	}
+	for _, a := range in.Scalers() {
+		keda, scaler := strings.HasSuffix(a.Kind, "ScaledObject"), otherScaler
+		if keda || a.Kind == "HorizontalPodAutoscaler" {
+			scaler = claim.HPAManager
+		}
+		least := max(a.Min, 1)
+		states = append(states, state{cmp.Or(a.Max, max(least, synced)+1), scaler}, state{least, scaler})
+		if keda && (a.Idles || synced < least) {
+			scaler = claim.KEDAManager
+			states = append(states, state{least, scaler})
+		}
+		if a.Idles {
+			states = append(states, state{0, scaler})
+		}
+	}
+	// Until the autoscaler first writes, the sync's own count stands.
+	return append(states, state{count: synced})
+}
+
+// liveObject returns what a sync of the input leaves behind, once a scaler has written.
+func (in Input) liveObject(s state) *claim.Workload {
+	live := &claim.Workload{}
+	live.Spec.Replicas, live.Annotations = &s.count, map[string]string{}
+	maps.Copy(live.Annotations, in.Annotations)
+	var labels, ownsLabel, count, ownsCount string
+	if in.Plugin.HandedOver {
+		live.Labels = map[string]string{transform.LabelAutoscaled: "true"}
+		live.Annotations[transform.AnnotationAutoscaler] = transform.Decision{Autoscalers: in.Scalers()}.ScaledBy()
+		labels, ownsLabel = `"`+transform.LabelAutoscaled+`":"true"`, `"f:`+transform.LabelAutoscaled+`":{}`
+	}
+	applied, cause := in.applied(claim.Claims{Live: &s.count, Owners: []claim.Owner{{Manager: s.scaler}}})
+	if applied.Value != nil {
+		count = fmt.Sprintf(`"replicas":%d`, *applied.Value)
+	}
+	if applied.Value != nil && (s.scaler == "" || cause == Respect) {
+		ownsCount = `"f:replicas":{}`
+	}
+	add := func(owner claim.Owner, metadata, spec string) {
+		live.ManagedFields = append(live.ManagedFields, metav1.ManagedFieldsEntry{
+			Manager: owner.Manager, Operation: owner.Operation, Subresource: owner.Subresource,
+			FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{` + metadata + `},"f:spec":{` + spec + `}}`),
+		})
+	}
+	if s.scaler != "" {
+		add(claim.Owner{Manager: s.scaler, Operation: metav1.ManagedFieldsOperationUpdate, Subresource: "scale"}, "", `"f:replicas":{}`)
+	}
+	argoUpdate := claim.Owner{Manager: claim.ArgoManager, Operation: metav1.ManagedFieldsOperationUpdate}
+	switch in.method(nil) {
+	case argocd.ServerSide:
+		add(claim.ArgoApply, `"f:labels":{`+ownsLabel+`}`, ownsCount)
+	case argocd.ClientSide:
+		live.Annotations[claim.LastApplied] = `{"metadata":{"labels":{` + labels + `}},"spec":{` + count + `}}`
+		add(argoUpdate, `"f:annotations":{"f:`+claim.LastApplied+`":{}}`, ownsCount)
+	default:
+		add(argoUpdate, "", ownsCount)
+	}
+	return live
+}

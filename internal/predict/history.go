@@ -1,0 +1,95 @@
+package predict
+
+import (
+	"encoding/json"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// LastMethod returns how a workload was last applied. Argo CD's Apply entry outlives a move back to client-side
+// apply, but last-applied has no client-side owner after a move to server-side.
+func LastMethod(live *claim.Workload) argocd.Method {
+	if len(clientSideManagers(live)) == 0 && slices.ContainsFunc(live.ManagedFields, isArgoApply) {
+		return argocd.ServerSide
+	}
+	return argocd.ClientSide
+}
+
+// HandedOver reports whether the manifest that was last applied came from the plugin. The live label alone does not
+// say so: client-side apply never removes a label that server-side apply wrote.
+func HandedOver(live *claim.Workload) bool {
+	if !live.Labelled() {
+		return false
+	}
+	if LastMethod(live) == argocd.ServerSide {
+		return slices.ContainsFunc(live.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
+			return isArgoApply(e) && ownedMetadata(e).Labels["f:"+transform.LabelAutoscaled] != nil
+		})
+	}
+	var applied metav1.PartialObjectMetadata
+	if json.Unmarshal([]byte(live.Annotations[claim.LastApplied]), &applied) != nil {
+		// Replace leaves no record, and no label but those of its manifest.
+		return true
+	}
+	return applied.Labels[transform.LabelAutoscaled] == "true"
+}
+
+// LastGitCount returns the count in the manifest that was last applied. Server-side apply forgets it once a scaler
+// has written, and other deployers keep no record on the object.
+func LastGitCount(live *claim.Workload, claims claim.Claims) GitCount {
+	switch {
+	case LastMethod(live) == argocd.ClientSide && live.Annotations[claim.LastApplied] != "":
+		return GitCount{Value: claims.LastAppliedCount, Null: claims.InLastApplied && claims.LastAppliedCount == nil}
+	case slices.Contains(claims.Owners, claim.ArgoApply):
+		// Had anyone changed the count since, they would have taken the field over.
+		return GitCount{Value: claims.Live}
+	}
+	return GitCount{Unknown: LastMethod(live) == argocd.ClientSide || len(claims.Owners) > 0}
+}
+
+// WrittenByArgoCD reports whether Argo CD has an entry in managedFields.
+func WrittenByArgoCD(meta *metav1.ObjectMeta) bool {
+	return slices.ContainsFunc(meta.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return claim.IsArgoCD(e.Manager) })
+}
+
+// Controlled reports whether a controller owns the workload, as Flagger owns a -primary Deployment.
+func Controlled(live *claim.Workload) bool {
+	return metav1.GetControllerOfNoCopy(&live.ObjectMeta) != nil
+}
+
+func isArgoApply(e metav1.ManagedFieldsEntry) bool { return claim.OwnerOf(e) == claim.ArgoApply }
+
+// clientSideManagers are the owners of last-applied, as kubectl looks for them.
+func clientSideManagers(live *claim.Workload) []string {
+	if live.Annotations[claim.LastApplied] == "" {
+		return nil
+	}
+	var managers []string
+	for _, e := range live.ManagedFields {
+		if e.Operation == metav1.ManagedFieldsOperationUpdate && ownedMetadata(e).Annotations["f:"+claim.LastApplied] != nil {
+			managers = append(managers, e.Manager)
+		}
+	}
+	return managers
+}
+
+type metadataFields struct {
+	Labels      map[string]*struct{} `json:"f:labels"`
+	Annotations map[string]*struct{} `json:"f:annotations"`
+}
+
+// ownedMetadata takes an entry that cannot be read to own nothing. claim.Read reports it.
+func ownedMetadata(e metav1.ManagedFieldsEntry) metadataFields {
+	var fields struct {
+		Metadata metadataFields `json:"f:metadata"`
+	}
+	if e.FieldsV1 == nil || json.Unmarshal(e.FieldsV1.GetRawBytes(), &fields) != nil {
+		return metadataFields{}
+	}
+	return fields.Metadata
+}

@@ -1,0 +1,203 @@
+package predict
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// Input is what is known of one workload and its next sync.
+type Input struct {
+	Workload transform.Ref
+	// Git is the count in the manifest, before the plugin.
+	Git GitCount
+	// Annotations are those of the manifest.
+	Annotations map[string]string
+
+	// App is nil if the Application is unknown. The workload is then synced as it last was.
+	App *argocd.Application
+	// Ignored is what App.IgnoresReplicas says of the workload.
+	Ignored argocd.Ignored
+	// Method, if set, outranks the sync options.
+	Method  argocd.Method
+	Version argocd.Version
+	Plugin  Plugin
+	Guards  Guards
+
+	Autoscalers []Autoscaler
+	// External is set if something scales it that Autoscalers does not list.
+	External bool
+	// ScaledDown is set for a Deployment that a Rollout's workloadRef takes to zero.
+	ScaledDown bool
+	// Referenced is, for a Rollout, the count of the Deployment that its workloadRef names.
+	Referenced int64
+
+	// Live is nil for a workload that does not exist yet.
+	Live *claim.Workload
+	// Assumed is set if Live was not read, but comes from [Input.AssumeWorst].
+	Assumed bool
+}
+
+// GitCount is spec.replicas in a manifest. The zero value is an absent field.
+type GitCount struct {
+	Value *int64
+	// Null is "replicas:" with no value, which asks for the default on every sync.
+	Null bool
+	// Unknown is set if the manifest was not read, and the live object has no record of it.
+	Unknown bool
+}
+
+// GitCountOf reads a manifest.
+func GitCountOf(manifest *unstructured.Unstructured) GitCount {
+	value, found, _ := unstructured.NestedFieldNoCopy(manifest.Object, "spec", "replicas")
+	switch n := value.(type) {
+	case int64:
+		return GitCount{Value: &n}
+	case float64:
+		return GitCount{Value: new(int64(n))}
+	}
+	return GitCount{Null: found && value == nil}
+}
+
+// Present reports whether the manifest has the field.
+func (g GitCount) Present() bool { return g.Value != nil || g.Null }
+
+// Is reports whether the manifest has that count.
+func (g GitCount) Is(count int64) bool { return g.Value != nil && *g.Value == count }
+
+// Plugin is what the plugin does in the next sync. The zero value is a source that does not use it.
+type Plugin struct {
+	Used bool
+	// Hook is set if the source emits the hook, for this workload or for another.
+	Hook bool
+	// FirstSync is set if the Application is known not to have synced through the plugin yet.
+	FirstSync bool
+
+	HandedOver bool
+	Initial    int64
+	Zero       transform.ZeroRule
+}
+
+// Guards are those that cover the workload's namespace.
+type Guards struct{ Keep, Refuse, Webhook bool }
+
+// KeepsCount reports whether one of them keeps the count of a workload that is handed over.
+func (g Guards) KeepsCount() bool { return g.Keep || g.Webhook }
+
+// Autoscaler is one that names the workload, before the sync or after it.
+type Autoscaler struct {
+	transform.Autoscaler
+	Change Change
+	// Prune is when the sync deletes one that is Removed.
+	Prune argocd.Prune
+	// OriginalCount is the count that RestoresCount restores, if it was read.
+	OriginalCount *int64
+}
+
+// Change is what the next sync does to an autoscaler.
+type Change int
+
+// The changes.
+const (
+	Unchanged Change = iota
+	Added
+	// Retargeted is one that will name another workload.
+	Retargeted
+	// Removed is one that Git no longer holds.
+	Removed
+)
+
+// Scalers returns the autoscalers that are meant to scale the workload after the sync.
+func (in Input) Scalers() []transform.Autoscaler {
+	var scalers []transform.Autoscaler
+	for _, a := range in.Autoscalers {
+		if a.Change == Unchanged || a.Change == Added {
+			scalers = append(scalers, a.Autoscaler)
+		}
+	}
+	return scalers
+}
+
+// Autoscaled reports whether anything is meant to scale the workload after the sync.
+func (in Input) Autoscaled() bool { return in.External || len(in.Scalers()) > 0 }
+
+// LeavesZero reports whether an autoscaler will scale it up from no pods.
+func (in Input) LeavesZero() bool {
+	return slices.ContainsFunc(in.Scalers(), func(a transform.Autoscaler) bool { return a.LeavesZero })
+}
+
+// Range returns the widest range that its autoscalers allow. A most of 0 is unknown.
+func (in Input) Range() (least, most int64) {
+	for i, a := range in.Scalers() {
+		if i == 0 || a.Min < least {
+			least = a.Min
+		}
+		most = max(most, a.Max)
+	}
+	return least, most
+}
+
+// Parked reports whether Git holds the workload at zero.
+func (in Input) Parked() bool {
+	return in.Git.Value != nil && transform.Parks(*in.Git.Value, in.LeavesZero()) && !in.Plugin.HandedOver
+}
+
+// Pinned reports whether its autoscalers allow only Git's count.
+func (in Input) Pinned() bool {
+	least, most := in.Range()
+	return most > 0 && in.Git.Is(least) && in.Git.Is(most) && !slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.Idles })
+}
+
+// Disabled reports whether the manifest opts out of the plugin and the webhook.
+func (in Input) Disabled() bool {
+	return in.Annotations[transform.AnnotationMode] == transform.ModeDisabled
+}
+
+// Supported reports whether the kind can be handed over, and so is known to get 1 pod for no count.
+func (in Input) Supported() bool {
+	_, ok := transform.WorkloadKind(in.Workload)
+	return ok
+}
+
+// UnderWebhook reports whether the webhook would act on the workload.
+func (in Input) UnderWebhook() bool { return in.Guards.Webhook && in.Supported() && !in.Disabled() }
+
+// ZeroRule says which zeros nothing would end after the sync.
+func (in Input) ZeroRule() transform.ZeroRule {
+	switch {
+	case in.ScaledDown || in.LeavesZero():
+		return transform.ZeroKeep
+	case !in.Autoscaled():
+		return transform.ZeroStart
+	}
+	return transform.Decision{Autoscalers: in.Scalers()}.ZeroRule()
+}
+
+// SyncOptions returns those of the manifest.
+func (in Input) SyncOptions() []string {
+	return transform.SyncOptions(in.Annotations[transform.AnnotationSyncOptions])
+}
+
+// Policy is the Application's, or the default one if that is unknown.
+func (in Input) Policy() argocd.SyncPolicy { return in.app().Sync }
+
+var unknownApp argocd.Application
+
+func (in Input) app() *argocd.Application { return cmp.Or(in.App, &unknownApp) }
+
+// WithoutPlugin returns the input for the same manifest, rendered by Argo CD itself.
+func (in Input) WithoutPlugin() Input {
+	in.Plugin = Plugin{}
+	return in
+}
+
+// FieldDeleted returns the input for a sync with no replicas in the manifest, and no hook.
+func (in Input) FieldDeleted() Input {
+	in.Git, in.Plugin.Hook = GitCount{}, false
+	return in
+}

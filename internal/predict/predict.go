@@ -1,0 +1,272 @@
+// Package predict says what a sync does to the count of one workload. It is the only model of that, and does no I/O.
+//
+// A command supplies what it knows as an [Input]. One that cannot read the cluster gets a live object from
+// [Input.AssumeWorst], so the same code answers it.
+package predict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/guard"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// Effect is what a sync does to the count.
+type Effect string
+
+// The effects.
+const (
+	Keeps Effect = "keeps"
+	Falls Effect = "falls"
+	Rises Effect = "rises"
+	// Starts is a workload that is new, or that gets a starting count in place of a zero.
+	Starts Effect = "starts"
+	// Fails is a sync that stops before it changes the workload.
+	Fails   Effect = "fails"
+	Unknown Effect = "unknown"
+)
+
+// Cause is what decides the count.
+type Cause string
+
+// The causes.
+const (
+	// GitSets is a manifest with a count, and GitNull one with replicas: null.
+	GitSets Cause = "git-count"
+	GitNull Cause = "git-null"
+	// StaleClaim is an apply that deletes the count that it set before.
+	StaleClaim Cause = "stale-claim"
+	// Replaced is Replace=true with no count in the manifest, and Created a new object with none.
+	Replaced Cause = "replace"
+	Created  Cause = "created"
+	// NoClaim is an apply that has no count to set, and none to delete.
+	NoClaim Cause = "no-claim"
+	Respect Cause = "respect"
+	Guard   Cause = "guard"
+	// HookRefuses is the hook's answer to Replace=true on the Application.
+	HookRefuses Cause = "hook-refuses-replace"
+	// NotSynced is an object that its controller writes, and no Application.
+	NotSynced Cause = "not-synced"
+	// Admission is a dry run that the model cannot explain.
+	Admission Cause = "admission"
+	// GitUnknown is a manifest that was not read. KindUnknown is a kind whose default is not known.
+	GitUnknown  Cause = "git-unknown"
+	KindUnknown Cause = "kind-unknown"
+)
+
+// DefaultCount is what the API server gives the built-in kinds, and what a Rollout's controller reads for no count.
+const DefaultCount = 1
+
+// Prediction is the result of a sync.
+type Prediction struct {
+	Effect Effect
+	Cause  Cause
+	// Count is spec.replicas straight after the sync, before an autoscaler acts. Live is the count before it.
+	Count, Live int64
+	Method      argocd.Method
+	// SelfHeal is set if the sync is a self-heal, and so skips the hook.
+	SelfHeal bool
+	// CountOn31 is the count under Argo CD 3.1 to 3.3.1, if the version is unknown and that count differs.
+	CountOn31 *int64
+
+	// Claims are those on the live object. AfterHook is that object as the apply finds it.
+	Claims    claim.Claims
+	AfterHook *claim.Workload
+	// Applied is the count in the manifest that Argo CD sends.
+	Applied GitCount
+}
+
+// Next predicts the next sync. An error is a live object that cannot be read.
+func Next(in Input) (Prediction, error) {
+	p := Prediction{AfterHook: in.Live}
+	var err error
+	if in.Live != nil {
+		if p.Claims, err = claim.Read(in.Live); err != nil {
+			return Prediction{}, err
+		}
+		p.Live = in.Live.Count()
+	}
+	claims := p.Claims
+	if p.SelfHeal = in.selfHeals(claims); in.Live != nil && in.Plugin.HandedOver && in.Plugin.Hook && !p.SelfHeal {
+		patch, err := claim.Clear(in.Live, claim.Release{Zero: in.Plugin.Zero, HandedOver: true})
+		if err != nil {
+			return Prediction{}, err
+		}
+		p.AfterHook = patch.Apply(in.Live)
+		if claims, err = claim.Read(p.AfterHook); err != nil {
+			return Prediction{}, err
+		}
+	}
+	p.Method = in.method(p.AfterHook)
+	p.Applied, p.Cause = in.applied(p.Claims)
+	switch {
+	case in.Plugin.Hook && in.Policy().Replace && p.Method.Replaces():
+		p.Effect, p.Cause, p.Count = Fails, HookRefuses, p.Live
+		return p, nil
+	case in.App == nil && in.Live != nil && Controlled(in.Live):
+		p.Effect, p.Cause, p.Count = Keeps, NotSynced, p.Live
+		return p, nil
+	}
+	next := in.write(p, claims, in.Version.Migration())
+	if !in.Version.Known() && p.Method == argocd.ServerSide {
+		if older := in.write(p, claims, argocd.MigrateByApply); older.Count != next.Count {
+			next.CountOn31 = &older.Count
+		}
+	}
+	return next, nil
+}
+
+// selfHeals reports whether the app has the plugin already, and a claim has come back since its last sync. No commit
+// then stands between that difference and its repair, and Argo CD runs hooks only for a new commit or source.
+func (in Input) selfHeals(claims claim.Claims) bool {
+	if !in.Policy().SelfHeal || !in.Plugin.HandedOver || in.Plugin.FirstSync || in.Live == nil || !claims.Stale() {
+		return false
+	}
+	hotfix := claims.LastAppliedManager == claim.KubectlManager && WrittenByArgoCD(&in.Live.ObjectMeta)
+	return hotfix || HandedOver(in.Live) && (claims.InLastApplied || slices.Contains(claims.Owners, claim.ArgoApply))
+}
+
+func (in Input) method(live *claim.Workload) argocd.Method {
+	if in.Method != "" {
+		return in.Method
+	}
+	policy := in.Policy()
+	var liveOptions []string
+	if live != nil && in.Version.ReadsLiveOptions() {
+		liveOptions = transform.SyncOptions(live.Annotations[transform.AnnotationSyncOptions])
+	}
+	if in.App == nil && live != nil {
+		policy.ServerSideApply = LastMethod(live) == argocd.ServerSide
+	}
+	return policy.Method(in.SyncOptions(), liveOptions)
+}
+
+// applied returns the count in the manifest that Argo CD sends, and the cause if there is one.
+func (in Input) applied(live claim.Claims) (GitCount, Cause) {
+	git := in.Git
+	if in.Plugin.HandedOver {
+		git = GitCount{}
+	}
+	trusted := slices.ContainsFunc(live.Owners, func(o claim.Owner) bool { return slices.Contains(in.Ignored.Managers, o.Manager) })
+	switch {
+	// An unknown count is kept either way: by the rule if Git has one, and for want of a claim if not.
+	case in.Policy().RespectIgnoreDifferences && live.Live != nil && (in.Ignored.ByPath || trusted && (git.Value != nil || git.Unknown)):
+		return GitCount{Value: live.Live}, Respect
+	case git.Unknown:
+		return git, GitUnknown
+	case git.Value != nil:
+		return git, GitSets
+	case !in.Supported():
+		return git, KindUnknown
+	case git.Null:
+		return git, GitNull
+	}
+	return git, ""
+}
+
+// write takes the manifest through the apply and the guards.
+func (in Input) write(p Prediction, claims claim.Claims, migration argocd.Migration) Prediction {
+	w := guard.Write{
+		Creates: in.Live == nil || p.Method == argocd.Recreate, Live: p.Live, Asked: DefaultCount,
+		HandedOver: in.Plugin.HandedOver, Initial: in.Plugin.Initial, ZeroEnds: claims.ZeroEnds(in.Plugin.Zero),
+	}
+	switch {
+	case p.Applied.Value != nil:
+		w.Asked = *p.Applied.Value
+	case p.Cause != "":
+	case w.Creates && p.Method != argocd.Recreate:
+		p.Cause = Created
+	case p.Method.Replaces():
+		p.Cause = Replaced
+	case in.dropsField(p.AfterHook, claims, p.Method, migration):
+		p.Cause, w.GivesUp = StaleClaim, true
+	default:
+		p.Cause, w.Asked = NoClaim, p.Live
+	}
+	w.Defaulted = w.Asked == DefaultCount && (!in.Workload.IsRollout() || p.Applied.Value == nil && p.Cause != NoClaim)
+
+	d := in.admit(w)
+	switch {
+	case p.Cause == GitUnknown && in.UnderWebhook() && in.Autoscaled():
+		d = guard.Decision{Count: p.Live, Reason: guard.Autoscaled}
+	case p.Cause == GitUnknown, p.Cause == KindUnknown:
+		p.Effect = Unknown
+		return p
+	case in.Guards.Refuse && d.Count == DefaultCount && guard.Refuses(w):
+		p.Effect, p.Count = Fails, p.Live
+		return p
+	}
+	if d.Reason != "" {
+		p.Cause = Guard
+	}
+	return in.ending(p, d.Count)
+}
+
+func (in Input) admit(w guard.Write) guard.Decision {
+	switch {
+	case in.UnderWebhook():
+	case in.Guards.Keep:
+		return guard.Keep(w)
+	default:
+		return guard.Decision{Count: w.Asked}
+	}
+	w.Autoscaled, w.Referenced = in.External, in.Referenced
+	for _, a := range in.Autoscalers {
+		// Argo CD prunes before it applies, and applies a workload before its autoscaler.
+		if a.Change != Added && (a.Change != Removed || a.Prune != argocd.PruneFirst) {
+			w.Autoscaled, w.LeavesZero, w.Reported = true, w.LeavesZero || a.LeavesZero, w.Live
+		}
+	}
+	return guard.Webhook(w)
+}
+
+// Observed returns the prediction with the count that a dry run gave.
+func (in Input) Observed(p Prediction, count int64) Prediction {
+	if count != p.Count && p.Cause != GitSets {
+		p.Cause = Admission
+	}
+	return in.ending(p, count)
+}
+
+func (in Input) ending(p Prediction, count int64) Prediction {
+	switch p.Count = count; {
+	case in.Live == nil, p.Live == 0 && count > 0 && p.Cause != GitSets:
+		p.Effect = Starts
+	case count < p.Live:
+		p.Effect = Falls
+	case count > p.Live:
+		p.Effect = Rises
+	default:
+		p.Effect = Keeps
+	}
+	return p
+}
+
+// Summary is a prediction in a JSON report. Count is left out where it is unknown.
+type Summary struct {
+	Effect Effect `json:"effect"`
+	Cause  Cause  `json:"cause"`
+	Count  *int64 `json:"count,omitempty"`
+}
+
+// String is the effect and the count, such as "falls to 2".
+func (s Summary) String() string {
+	switch {
+	case s.Effect == Starts:
+		return fmt.Sprint("starts at ", *s.Count)
+	case s.Effect == Falls || s.Effect == Rises:
+		return fmt.Sprint(s.Effect, " to ", *s.Count)
+	}
+	return string(s.Effect)
+}
+
+// Summary returns the part of p that a report shows.
+func (in Input) Summary(p Prediction) Summary {
+	if p.Effect == Unknown || in.Assumed && (p.Effect == Keeps || p.Effect == Fails) {
+		return Summary{Effect: p.Effect, Cause: p.Cause}
+	}
+	return Summary{p.Effect, p.Cause, &p.Count}
+}
