@@ -42,6 +42,14 @@ func TestKeepGuardUnderReplaceAndForce(t *testing.T) {
 	}
 }
 
+func editFrom8To1(app *rig.App) {
+	edit := app.Command("kubectl", "-n", app.Name, "edit", "deploy/web")
+	edit.Env = append(edit.Env, "KUBE_EDITOR=sed -i 's/^  replicas: 8$/  replicas: 1/'")
+	if out, err := edit.CombinedOutput(); err != nil {
+		app.T.Fatalf("%v: %s", err, out)
+	}
+}
+
 func TestGuardsLeaveAlone(t *testing.T) {
 	t.Parallel()
 	free := workload{replicas: 2, min: 1}
@@ -53,13 +61,7 @@ func TestGuardsLeaveAlone(t *testing.T) {
 			web.AwaitRollout(1)
 		},
 		"kubectl scale": func(app *rig.App, _ *rig.Workload) { app.Kubectl("", "scale", "deploy/web", "--replicas=1") },
-		"kubectl edit": func(app *rig.App, _ *rig.Workload) {
-			edit := app.Command("kubectl", "-n", app.Name, "edit", "deploy/web")
-			edit.Env = append(edit.Env, "KUBE_EDITOR=sed -i 's/^  replicas: 8$/  replicas: 1/'")
-			if out, err := edit.CombinedOutput(); err != nil {
-				app.T.Fatalf("%v: %s", err, out)
-			}
-		},
+		"kubectl edit":  func(app *rig.App, _ *rig.Workload) { editFrom8To1(app) },
 		"an app that leaves with 1 in Git": func(app *rig.App, _ *rig.Workload) {
 			app.MustSync(rig.Release{Files: repo(workload{replicas: 1, min: 1})})
 		},

@@ -15,20 +15,27 @@ import (
 // TestMeasureMatrix writes the table of docs/comparison.md, and the README's picture.
 func TestMeasureMatrix(t *testing.T) {
 	annotationOnly := approach{name: "Annotation only", plugin: true, annotationOnly: true}
-	columns := []approach{keepField, deleteField, respect, annotationOnly, hookAlone, keepGuard}
+	respectByManager := approach{name: "Respect by manager", respect: true, byManager: true}
+	columns := []approach{keepField, deleteField, respect, respectByManager, annotationOnly, hookAlone, keepGuard, webhookAlone, pluginAndWebhook}
 	outcomes := make([][]outcome, len(scenarios))
-	measure := func(t *testing.T, s scenario, column int) {
-		tr := prepare(t, s, columns[column])
-		outcomes[s.row-1][column] = tr.run()
+	for i := range outcomes {
+		outcomes[i] = make([]outcome, len(columns))
 	}
-	t.Run("cells", func(t *testing.T) {
-		for i, s := range scenarios {
-			outcomes[i] = make([]outcome, len(columns))
-			for column, how := range columns {
-				side(t, s.id()+"/"+how.name, func(t *testing.T) { measure(t, s, column) })
+	// The diff rule would change what Respect does, so only the webhook's columns have it.
+	for _, diffRule := range []bool{false, true} {
+		t.Run(fmt.Sprintf("diff rule=%t", diffRule), func(t *testing.T) {
+			if diffRule {
+				cluster.InstallDiffRule(t)
 			}
-		}
-	})
+			for i, s := range scenarios {
+				for column, how := range columns {
+					if diffRule == (how.guard == rig.Webhook) {
+						side(t, s.id()+"/"+how.name, func(t *testing.T) { outcomes[i][column] = prepare(t, s, how).run() })
+					}
+				}
+			}
+		})
+	}
 
 	// The picture is row 1 again, on a quiet machine, and watched for long enough to see the HPA's answer.
 	var lines []line

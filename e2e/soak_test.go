@@ -14,6 +14,12 @@ import (
 )
 
 func TestSoak(t *testing.T) {
+	for _, how := range []approach{keepGuard, webhookAlone} {
+		side(t, string(how.guard), func(t *testing.T) { soak(t, how) })
+	}
+}
+
+func soak(t *testing.T, how approach) {
 	const count = 100
 	ways := map[string]rig.Release{
 		"client-side":    {},
@@ -26,7 +32,7 @@ func TestSoak(t *testing.T) {
 	names := slices.Sorted(maps.Keys(ways))
 	choose, move := rand.New(rand.NewPCG(1, 0)), rand.New(rand.NewPCG(2, 0))
 
-	app, live := scaledApp(t, rig.Keep, git2)
+	app, live := scaledApp(t, how.guard, git2)
 	web := live[0]
 	stopWatch := web.Watch()
 	// Never Git's 2, so that a return to Git's count would show as a fall.
@@ -36,7 +42,7 @@ func TestSoak(t *testing.T) {
 		name := names[choose.IntN(len(names))]
 		tally[name]++
 		release, image := ways[name], fmt.Sprintf("web:soak-%d", i)
-		release.Plugin, release.Files = true, repo(workload{replicas: 2, image: image})
+		release.Plugin, release.Files = how.plugin, repo(workload{replicas: 2, image: image})
 		if op := app.Sync(release); !op.Succeeded() || web.Image() != image {
 			t.Fatalf("release %d (%s) did not go out: %v", i, name, op)
 		}

@@ -16,6 +16,7 @@ import (
 type Operation struct {
 	Phase     string `json:"phase"`
 	Message   string `json:"message"`
+	StartedAt string `json:"startedAt"`
 	Operation struct {
 		InitiatedBy struct {
 			Username  string `json:"username"`
@@ -137,6 +138,22 @@ func (a *App) Terminate() {
 	a.edit(func(app *unstructured.Unstructured) {
 		Check(a.T, unstructured.SetNestedField(app.Object, "Terminating", "status", "operationState", "phase"))
 	})
+}
+
+// Automate turns on automated sync with self-heal, and changes nothing else.
+func (a *App) Automate() {
+	a.T.Helper()
+	a.edit(func(app *unstructured.Unstructured) {
+		Check(a.T, unstructured.SetNestedField(app.Object, object{"prune": true, "selfHeal": true}, "spec", "syncPolicy", "automated"))
+	})
+}
+
+// LastSync tells one sync from the next. It changes as soon as Argo CD asks for another.
+func (a *App) LastSync() string {
+	a.T.Helper()
+	app, err := a.read(a.T.Context())
+	Check(a.T, err)
+	return fmt.Sprint(app.Operation, app.Status.OperationState.Operation, app.Status.OperationState.StartedAt)
 }
 
 // AwaitStatus has Argo CD compare again, until it reports Synced or OutOfSync as wanted.

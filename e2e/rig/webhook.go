@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"testing"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -142,6 +143,18 @@ func (p WebhookProcess) Healthy(ctx context.Context) error {
 // Metrics returns the text of /metrics.
 func (p WebhookProcess) Metrics(ctx context.Context) (string, error) {
 	return get(ctx, p.metricsPort, "/metrics")
+}
+
+// ResidentMiB is the process's memory, by its own metrics.
+func (p WebhookProcess) ResidentMiB(t testing.TB) float64 {
+	t.Helper()
+	metrics, err := p.Metrics(t.Context())
+	Check(t, err)
+	_, rest, _ := strings.Cut(metrics, "\nprocess_resident_memory_bytes ")
+	var bytes float64
+	_, err = fmt.Sscan(rest, &bytes)
+	Check(t, err)
+	return bytes / (1 << 20)
 }
 
 // Log returns all that the process has printed.

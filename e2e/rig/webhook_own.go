@@ -9,8 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
@@ -86,15 +84,12 @@ type Replica struct {
 	WebhookProcess
 	// Kill ends it with SIGKILL, and waits.
 	Kill func()
-
-	t   testing.TB
-	pid int
 }
 
 // Start starts a replica, which reaches the API server at apiPort, or directly if that is 0.
 func (w *OwnWebhook) Start(apiPort int, flags ...string) *Replica {
 	w.t.Helper()
-	r := &Replica{WebhookProcess: w.cluster.newWebhookProcess(fmt.Sprintf("%s-%d", w.Guard, len(w.replicas))), t: w.t}
+	r := &Replica{WebhookProcess: w.cluster.newWebhookProcess(fmt.Sprintf("%s-%d", w.Guard, len(w.replicas)))}
 	env, args, err := w.cluster.webhookCommand(r.WebhookProcess, cmp.Or(apiPort, APIPort))
 	Check(w.t, err)
 	log, err := os.Create(r.log)
@@ -104,7 +99,7 @@ func (w *OwnWebhook) Start(apiPort int, flags ...string) *Replica {
 	cmd.Env, cmd.Stdout, cmd.Stderr = env, log, log
 	Check(w.t, cmd.Start())
 	// Wait's error is the signal.
-	r.pid, r.Kill = cmd.Process.Pid, sync.OnceFunc(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
+	r.Kill = sync.OnceFunc(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 	w.t.Cleanup(r.Kill)
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -125,15 +120,4 @@ func (w *OwnWebhook) Serve(apiPort int, flags ...string) *Replica {
 func (w *OwnWebhook) AwaitAnswer() {
 	w.t.Helper()
 	Check(w.t, w.cluster.awaitWebhook(w.Guard))
-}
-
-// PeakMiB is the most resident memory that the replica has had.
-func (r *Replica) PeakMiB() float64 {
-	r.t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.pid))
-	Check(r.t, err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	kib, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-	Check(r.t, err)
-	return kib / 1024
 }

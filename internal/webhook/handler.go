@@ -73,7 +73,7 @@ func (h *handler) answer(ctx context.Context, req *admissionv1.AdmissionRequest)
 		return response, err
 	}
 	deployer, byArgo := h.deployers.identify(r)
-	if !deployer || r.next.spec == nil || !r.releases() {
+	if !deployer || !r.releases() {
 		return response, nil
 	}
 	asked := r.write(byArgo)

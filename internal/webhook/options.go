@@ -1,11 +1,14 @@
 package webhook
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net"
+	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Mode says whether the webhook changes writes.
@@ -42,6 +45,11 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 func (o *Options) Validate() error {
 	if o.Mode != ModeKeep && o.Mode != ModeReport {
 		return fmt.Errorf("--mode is %q; set it to %s or %s", o.Mode, ModeKeep, ModeReport)
+	}
+	if o.CertDir != "" {
+		if _, err := tls.LoadX509KeyPair(filepath.Join(o.CertDir, corev1.TLSCertKey), filepath.Join(o.CertDir, corev1.TLSPrivateKeyKey)); err != nil {
+			return fmt.Errorf("--cert-dir: %w; put a tls.crt and its tls.key there, or remove the flag", err)
+		}
 	}
 	_, _, err := o.hostPort()
 	return err

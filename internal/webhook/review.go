@@ -71,15 +71,13 @@ func readWorkload(text []byte) (*workload, error) {
 	if err := json.Unmarshal(text, &obj); err != nil {
 		return nil, err
 	}
-	var spec struct {
+	var spec *struct {
 		Replicas    *int64          `json:"replicas"`
 		Template    json.RawMessage `json:"template"`
 		WorkloadRef map[string]any  `json:"workloadRef"`
 	}
-	if obj.Spec != nil {
-		if err := json.Unmarshal(obj.Spec, &spec); err != nil {
-			return nil, err
-		}
+	if err := json.Unmarshal(obj.Spec, &spec); err != nil || spec == nil {
+		return nil, cmp.Or(err, errors.New("it has no spec"))
 	}
 	w := &workload{spec: obj.Spec, template: spec.Template, workloadRef: spec.WorkloadRef}
 	w.TypeMeta, w.ObjectMeta, w.Spec.Replicas = obj.TypeMeta, obj.Metadata, spec.Replicas

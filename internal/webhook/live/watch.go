@@ -91,14 +91,16 @@ type kindWatch struct {
 
 const byTarget = "target"
 
+var indexers = cache.Indexers{byTarget: func(obj any) ([]string, error) {
+	return []string{obj.(*autoscaler).scaler.Target.String()}, nil
+}}
+
 func (c *Cluster) watch(ctx context.Context, resource schema.GroupVersionResource) *kindWatch {
 	w := &kindWatch{resource: resource, client: c.client.Resource(resource)}
 	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}, w),
 		ObjectType:    &autoscaler{},
-		Indexers: cache.Indexers{byTarget: func(obj any) ([]string, error) {
-			return []string{obj.(*autoscaler).scaler.Target.String()}, nil
-		}},
+		Indexers:      indexers,
 		Handler: cache.ResourceEventHandlerFuncs{DeleteFunc: func(obj any) {
 			if missed, ok := obj.(cache.DeletedFinalStateUnknown); ok {
 				obj = missed.Obj

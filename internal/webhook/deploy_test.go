@@ -1,0 +1,64 @@
+package webhook
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// document reads the nth document of a file in deploy/.
+func document[T any](t *testing.T, file string, n int) (obj T) {
+	text, err := os.ReadFile("../../deploy/" + file)
+	if err == nil {
+		err = yaml.UnmarshalStrict([]byte(strings.Split(string(text), "\n---\n")[n]), &obj)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return obj
+}
+
+// A kind that is added to package transform must be added to the manifests too.
+func TestManifestsCoverEveryKind(t *testing.T) {
+	role := document[rbacv1.ClusterRole](t, "guard/webhook/rbac.yaml", 1)
+	for _, k := range transform.AutoscalerKinds() {
+		if !slices.ContainsFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+			return slices.Contains(r.APIGroups, k.Group) && slices.Contains(r.Resources, k.Resource) && slices.Equal(r.Verbs, []string{"get", "list", "watch"})
+		}) {
+			t.Errorf("the webhook may not read %s", k)
+		}
+	}
+	hook := document[registrationv1.MutatingWebhookConfiguration](t, "guard/webhook/configuration.yaml", 0).Webhooks[0]
+	diffRules := document[corev1.ConfigMap](t, "argocd/webhook/argocd-cm.yaml", 0).Data
+	for _, k := range transform.WorkloadKinds() {
+		if !slices.ContainsFunc(hook.Rules, func(r registrationv1.RuleWithOperations) bool {
+			return slices.Contains(r.APIGroups, k.Group) && slices.Contains(r.Resources, k.Resource)
+		}) {
+			t.Errorf("the webhook is not sent %s", k)
+		}
+		if key := "resource.customizations.ignoreDifferences." + strings.TrimPrefix(k.Group+"_"+k.Kind, "_"); !strings.Contains(diffRules[key], claim.OwnManager) {
+			t.Errorf("the diff rule lacks %s", key)
+		}
+	}
+}
+
+func TestThePoliciesKnowTheSameUsers(t *testing.T) {
+	for guard, expression := range map[string]string{
+		"keep":   document[registrationv1.MutatingAdmissionPolicy](t, "guard/keep/policy.yaml", 0).Spec.Variables[0].Expression,
+		"refuse": document[registrationv1.ValidatingAdmissionPolicy](t, "guard/refuse/policy.yaml", 0).Spec.Variables[0].Expression,
+	} {
+		var users []string
+		if err := yaml.Unmarshal([]byte(expression), &users); err != nil || !slices.Equal(users, defaultArgoUsers) {
+			t.Errorf("the %s guard's users are %v: %v", guard, users, err)
+		}
+	}
+}
