@@ -24,6 +24,12 @@ func (c *change) adopt(ctx context.Context) error {
 	if err := c.load(ctx); err != nil {
 		return err
 	}
+	for _, in := range c.instances {
+		if i := slices.IndexFunc(in.sources, func(s source) bool { return s.notRendered != nil }); i >= 0 && c.opts.onlyRendered {
+			c.tell("left alone, because it was not rendered: %s%s%v", c.inInstance(in), c.inSource(i), in.sources[i].notRendered)
+			return nil
+		}
+	}
 	chosen, err := c.chooseSources()
 	if err != nil {
 		return err
@@ -42,6 +48,8 @@ func (c *change) adopt(ctx context.Context) error {
 	}
 	if len(chosen) == 0 {
 		c.tell("it already uses the plugin")
+	} else if c.isSet() {
+		c.tellAppsOfSet(chosen)
 	}
 	if c.app.Sync.RespectIgnoreDifferences && len(c.app.IgnoreDifferences)+len(c.instances[0].GlobalRules) == 0 && len(chosen) > 0 {
 		c.warn("RespectIgnoreDifferences is on, with no rule here; if argocd-cm has one for replicas, it undoes the hook")

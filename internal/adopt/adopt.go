@@ -34,6 +34,10 @@ type Options struct {
 
 	// rendered, if set, returns the app of an object in place of Loader, or nil to leave the object alone.
 	rendered func(manifest.Object) *apps.App
+	// onlyRendered leaves alone an app with a source that was not rendered.
+	onlyRendered bool
+	// updaters, if set, returns the ImageUpdater resources of the file's checkout.
+	updaters func() []imageUpdater
 }
 
 // Outcome is what happened to an app.

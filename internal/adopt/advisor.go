@@ -8,7 +8,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
-	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -17,13 +16,13 @@ import (
 // Advisor tells other commands whether to advise adopt. It finds out by making the change, and throwing it away.
 // It is safe for concurrent use.
 type Advisor struct {
-	opts  Options
-	flags []string
-	// written leads from a file to its rendered apps, by line.
-	written map[apps.Place]map[int]*apps.App
+	opts    Options
+	flags   []string
+	written written
 
-	mu    sync.Mutex
-	tried map[attempt]map[appWorkload]bool
+	mu       sync.Mutex
+	tried    map[attempt]map[appWorkload]bool
+	updaters imageUpdaters
 }
 
 type attempt struct {
@@ -33,22 +32,11 @@ type attempt struct {
 
 // NewAdvisor is for apps that are rendered. flags are those that adopt needs to render them in the same way.
 func NewAdvisor(loader *apps.Loader, inventory *apps.Inventory, guards predict.Guards, flags []string) *Advisor {
-	a := &Advisor{
+	return &Advisor{
 		opts: Options{Loader: loader, Guards: guards}, flags: flags,
-		written: map[apps.Place]map[int]*apps.App{}, tried: map[attempt]map[appWorkload]bool{},
+		written: writtenIn(inventory), tried: map[attempt]map[appWorkload]bool{}, updaters: imageUpdaters{},
 	}
-	for _, app := range inventory.Apps {
-		if file := fileOf(app); app.Object != nil && app.Set() == nil && !app.Built && file.Tree != nil {
-			if a.written[file] == nil {
-				a.written[file] = map[int]*apps.App{}
-			}
-			a.written[file][app.At.Line] = app
-		}
-	}
-	return a
 }
-
-func fileOf(app *apps.App) apps.Place { return apps.Place{Tree: app.At.Tree, Name: app.At.Name} }
 
 // Command returns the command that hands the workload over, or "" if adopt would not.
 func (a *Advisor) Command(ctx context.Context, w *apps.Workload) string {
@@ -86,13 +74,13 @@ func (a *Advisor) handedOver(ctx context.Context, try attempt) map[appWorkload]b
 		return found
 	}
 	a.tried[try] = nil
-	opts := a.opts
+	opts := a.written.options(a.opts, try.file)
+	opts.updaters = a.updaters.in(try.file.Tree)
 	if try.target.Name != "" {
 		if opts.Targets = []transform.Target{try.target}; len(a.written[try.file]) > 1 {
 			return nil
 		}
 	}
-	opts.rendered = func(obj manifest.Object) *apps.App { return a.written[try.file][obj.Line] }
 	file, err := ReadFile(try.file.Path())
 	if err != nil {
 		return nil

@@ -42,6 +42,8 @@ func (c *change) plan(ctx context.Context) (err error) {
 		return err
 	}
 	if c.opts.rendered != nil && c.opts.rendered(c.obj) == nil {
+		c.report.Outcome = Unchanged
+		c.tell("a kustomization changes it, or it is a patch; to adopt the text as it stands, name its file")
 		return nil
 	}
 	c.want = c.obj.DeepCopy()

@@ -24,6 +24,7 @@ type Checkouts struct {
 type checkoutOfFile struct {
 	loader   *apps.Loader
 	settings func() *apps.Inventory
+	updaters func() []imageUpdater
 }
 
 // Close removes temporary files.
@@ -35,6 +36,9 @@ func (c *Checkouts) Close() {
 
 // Complete gives the options what they need to render a file's apps.
 func (c *Checkouts) Complete(ctx context.Context, file File, opts Options) (Options, error) {
+	if opts.Loader != nil {
+		return opts, nil
+	}
 	top, err := render.FindRepoRoot(file.Path, "")
 	if err != nil {
 		return opts, err
@@ -53,12 +57,13 @@ func (c *Checkouts) Complete(ctx context.Context, file File, opts Options) (Opti
 			// With no rule known, adopt warns of argocd-cm.
 			return new(apps.Inventory)
 		})
+		found.updaters = imageUpdaters{}.in(found.loader.Tree(ctx, root))
 		if c.byRoot == nil {
 			c.byRoot = map[repo.Root]checkoutOfFile{}
 		}
 		c.byRoot[root] = found
 	}
-	opts.Loader = found.loader
+	opts.Loader, opts.updaters = found.loader, found.updaters
 	opts.GlobalRules = func() []argocd.IgnoreRule {
 		return found.settings().GlobalRules(apps.Place{Name: root.Name(file.Path)})
 	}

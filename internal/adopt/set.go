@@ -125,3 +125,18 @@ func (c *change) warnOfSetPolicies() {
 		c.warn("its templatePatch could not be filled in; it must not set a helm, kustomize or directory block")
 	}
 }
+
+// tellAppsOfSet counts the apps that move: the template is theirs alike, whether or not they have an autoscaler.
+func (c *change) tellAppsOfSet(chosen []int) {
+	known, autoscaled := len(c.instances), 0
+	for _, in := range c.instances {
+		if slices.ContainsFunc(chosen, func(i int) bool { return slices.ContainsFunc(in.sources[i].workloads, isHandedOver) }) {
+			autoscaled++
+		}
+	}
+	if c.unexpanded != nil {
+		c.tell("moves every app of the set to the plugin; %d are known here, and there may be more", known-1)
+	} else {
+		c.tell("moves every app of the set to the plugin: %d in all, %d with a workload to hand over", known, autoscaled)
+	}
+}

@@ -2,6 +2,7 @@ package adopt
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -40,10 +41,10 @@ func (c *change) validateAdoption(chosen []int) error {
 	if len(chosen) == 0 {
 		return nil
 	}
-	if err := apps.AppBlocker(c.app); err != nil {
-		return err
-	}
 	for _, in := range c.instances {
+		if err := c.validateUpdaters(in); err != nil {
+			return fmt.Errorf("%s%w", c.inInstance(in), err)
+		}
 		for _, i := range chosen {
 			// Argo CD itself pulls a chart from a Helm repository, with its dependencies packed inside.
 			if repos := remoteDependencies(in.sources[i].dir); len(repos) > 0 && in.Sources[i].Chart == "" {
@@ -53,6 +54,18 @@ func (c *change) validateAdoption(chosen []int) error {
 		}
 	}
 	c.warnOfSetPolicies()
+	return nil
+}
+
+func (c *change) validateUpdaters(in *instance) error {
+	if err := apps.AppBlocker(in.Application); err != nil || c.opts.updaters == nil {
+		return err
+	}
+	for _, updater := range c.opts.updaters() {
+		if err := updater.blocks(in.Application); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

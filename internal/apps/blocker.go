@@ -25,10 +25,22 @@ func AppBlocker(a argocd.Application) error {
 			"the Application; keep RespectIgnoreDifferences, or add the plugin by hand and drop the rule once the hydrated commit has synced")
 	// Image Updater skips an app whose source type is Plugin, unless it writes to a kustomization.
 	case updated && !strings.HasPrefix(a.Annotations[imageUpdater+"write-back-target"], "kustomization"):
-		return errors.New("its images are set by Argo CD Image Updater, through the helm or kustomize block, which cannot stand beside a plugin; " +
-			"set its write-back-target to kustomization, or stay with RespectIgnoreDifferences")
+		return ImageUpdaterBlocker(a)
 	}
 	return nil
+}
+
+// ImageUpdaterBlocker is for an app whose images Image Updater sets through a block of its source.
+func ImageUpdaterBlocker(a argocd.Application) error {
+	way := "have it write to Git, with the write-back target kustomization, or for a chart an ImageUpdater resource with the target helmvalues:FILE"
+	switch {
+	case slices.ContainsFunc(a.Sources, func(s argocd.Source) bool { return s.Chart != "" }):
+		way = "keep the chart's values in Git, beside a small chart that depends on it, and give an ImageUpdater resource the target helmvalues:FILE"
+	case slices.ContainsFunc(a.Sources, func(s argocd.Source) bool { return len(s.Helm) > 0 }):
+		way = "give an ImageUpdater resource the write-back method git and the target helmvalues:FILE, and list that file in valueFiles"
+	}
+	return errors.New("its images are set by Argo CD Image Updater, through the helm or kustomize block, which cannot stand beside a plugin; " +
+		way + "; or use RespectIgnoreDifferences or the webhook guard")
 }
 
 // SourceBlocker looks at one source.

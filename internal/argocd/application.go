@@ -41,10 +41,10 @@ func IsOwn(obj *unstructured.Unstructured) bool {
 
 // Application is an Application, or an ApplicationSet's template.
 type Application struct {
-	Name, Namespace string
-	Annotations     map[string]string
-	Project         string
-	Destination     Destination
+	Name, Namespace     string
+	Labels, Annotations map[string]string
+	Project             string
+	Destination         Destination
 	// Sources is spec.sources, or else spec.source, or the dry source of spec.sourceHydrator.
 	Sources []Source
 	// MultiSource is set when Sources is spec.sources.
@@ -122,6 +122,7 @@ func Read(obj *unstructured.Unstructured) (Application, error) {
 	a := Application{
 		Name:        f.Metadata.Name,
 		Namespace:   cmp.Or(f.Metadata.Namespace, obj.GetNamespace()),
+		Labels:      f.Metadata.Labels,
 		Annotations: f.Metadata.Annotations,
 		Project:     cmp.Or(f.Spec.Project, "default"),
 		Destination: f.Spec.Destination,

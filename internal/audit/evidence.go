@@ -29,7 +29,8 @@ type evidence struct {
 }
 
 // evaluate does no I/O, and keeps nothing of the live object but what is reported. in has that object, and the guards.
-func evaluate(in predict.Input, autoscalers []cluster.Autoscaler, member membership) (Workload, error) {
+// With fix, it also works out the row for once the claims are cleared.
+func evaluate(in predict.Input, autoscalers []cluster.Autoscaler, member membership, fix bool) (Workload, error) {
 	claims, err := claim.Read(in.Live)
 	if err != nil {
 		return Workload{}, err
@@ -39,14 +40,31 @@ func evaluate(in predict.Input, autoscalers []cluster.Autoscaler, member members
 	e.readAutoscalers(autoscalers)
 	e.readPlugin()
 	e.readGitCount()
+	w, err := e.row(autoscalers)
+	if err != nil || !w.clearable || !fix {
+		return w, err
+	}
+	// What the claims told of Git stays true once they are cleared.
+	patch, err := claim.Clear(in.Live, claim.Release{Zero: w.zero})
+	if err != nil {
+		return Workload{}, err
+	}
+	e.Live = patch.Apply(in.Live)
+	cleared, err := e.row(autoscalers)
+	w.cleared = &cleared
+	return w, err
+}
+
+func (e *evidence) row(autoscalers []cluster.Autoscaler) (Workload, error) {
 	result, err := finding.Evaluate(e.Situation)
 	if err != nil {
 		return Workload{}, err
 	}
+	claims := result.Prediction.Claims
 	next := e.Summary(result.Prediction)
 	w := Workload{
-		Object: in.Workload, App: member.name, Autoscalers: []transform.Ref{}, State: result.State, Method: result.Prediction.Method,
-		Live: in.Live.Count(), Next: next.Count, Effect: next.Effect, Cause: next.Cause, Target: e.Target,
+		Object: e.Workload, App: e.AppName, Autoscalers: []transform.Ref{}, State: result.State, Method: result.Prediction.Method,
+		Live: e.Live.Count(), Next: next.Count, Effect: next.Effect, Cause: next.Cause, Target: e.Target,
 		InLastApplied: claims.InLastApplied, LastAppliedCount: claims.LastAppliedCount, Owners: append([]claim.Owner{}, claims.Owners...),
 		findings: result.Findings, respected: next.Cause == predict.Respect,
 	}

@@ -3,14 +3,17 @@ package audit
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/hpa-handover/hpa-handover/internal/clearing"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 )
 
-// Fix clears the claims that a sync could drop, and takes the findings that this settles out of the report. It
+// wouldClear is the outcome of a dry run.
+const wouldClear clearing.Outcome = "would clear"
+
+// Fix clears the claims that a sync could drop, and leaves in the report what is still wrong. It
 // leaves alone what Git parks or was told to keep, and a workload that only other writers own, such as Helm or Flux.
+// The audit must have been made with [Auditor.ForFix].
 func (r *Report) Fix(ctx context.Context, clearer *clearing.Clearer) error {
 	var rows []*Workload
 	var workloads []clearing.Workload
@@ -21,14 +24,18 @@ func (r *Report) Fix(ctx context.Context, clearer *clearing.Clearer) error {
 	}
 	results := clearer.All(ctx, workloads)
 	for i, w := range rows {
+		if results[i].Outcome == clearing.Cleared && !clearer.DryRun {
+			*w = *w.cleared
+		}
 		switch w.Fix = results[i].Outcome; {
 		case w.Fix != clearing.Cleared && w.Fix != clearing.Unchanged:
 		case w.State == finding.Exposed:
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: Git will put the claim back at the next sync, unless replicas is deleted or the plugin adopted first", w.Object))
 		case w.respected:
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: RespectIgnoreDifferences will put the claim back at the next sync, unless its rule is dropped first", w.Object))
-		case !clearer.DryRun:
-			w.findings = slices.DeleteFunc(w.findings, func(f finding.Finding) bool { return f.ID == finding.StaleClaim })
+		}
+		if w.Fix == clearing.Cleared && clearer.DryRun {
+			w.Fix = wouldClear
 		}
 	}
 	r.collect()

@@ -50,4 +50,5 @@ type Workload struct {
 	findings             []finding.Finding
 	zero                 transform.ZeroRule
 	clearable, respected bool
+	cleared              *Workload
 }

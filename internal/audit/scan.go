@@ -37,6 +37,8 @@ type Auditor struct {
 	// Guards are those that the user vouches for. The others are looked for.
 	Guards  predict.Guards
 	Version argocd.Version
+	// ForFix prepares the report for [Report.Fix].
+	ForFix bool
 	// Progress, if set, is told how many objects have been read. Calls never overlap.
 	Progress func(objects int)
 }
@@ -55,10 +57,13 @@ type scan struct {
 	refused map[string][]string
 }
 
-// Run reads the cluster, and changes nothing. What the user may not read is listed in the report.
+// Run reads the cluster, and changes nothing. What cannot be read is listed in the report.
 func (a Auditor) Run(ctx context.Context) (Report, error) {
 	if _, err := labels.Parse(a.Query.Selector); err != nil {
 		return Report{}, fmt.Errorf("the selector is not valid: %w; write one such as team=shop", err)
+	}
+	if err := a.Client.Ping(ctx); err != nil {
+		return Report{}, err
 	}
 	s := &scan{Auditor: a, report: Report{Workloads: []Workload{}}, refused: map[string][]string{}}
 	s.namespaces = sync.OnceValues(func() ([]string, error) { return s.listNamespaces(ctx) })
@@ -66,13 +71,10 @@ func (a Auditor) Run(ctx context.Context) (Report, error) {
 	var apps sync.WaitGroup
 	apps.Go(func() { s.readApplications(ctx) })
 	apps.Go(func() { s.guards = a.Client.Guards(ctx, a.Guards) })
-	autoscalers, err := s.readAutoscalers(ctx)
+	autoscalers := s.readAutoscalers(ctx)
 	apps.Wait()
-	if err == nil {
-		err = s.readWorkloads(ctx, autoscalers)
-	}
-	if err != nil {
-		return Report{}, fmt.Errorf("reading the cluster at %s: %w", a.Client.Host, err)
+	if s.readWorkloads(ctx, autoscalers); ctx.Err() != nil {
+		return Report{}, context.Cause(ctx)
 	}
 	for namespace, resources := range s.refused {
 		if slices.Sort(resources); namespace == "" {
@@ -98,12 +100,12 @@ func (r *Report) collect() {
 	}
 }
 
-func (s *scan) readAutoscalers(ctx context.Context) (map[transform.Ref][]cluster.Autoscaler, error) {
+func (s *scan) readAutoscalers(ctx context.Context) map[transform.Ref][]cluster.Autoscaler {
 	var all []cluster.Autoscaler
-	group, ctx := errgroup.WithContext(ctx)
+	var group sync.WaitGroup
 	for _, kind := range transform.AutoscalerKinds() {
-		group.Go(func() error {
-			return s.each(ctx, kind.GroupKind, func(resource cluster.Resource, namespace string) error {
+		group.Go(func() {
+			s.each(ctx, kind.GroupKind, func(resource cluster.Resource, namespace string) error {
 				found, err := s.Client.Autoscalers(ctx, kind, resource, cluster.Query{Namespace: namespace, PageSize: s.Query.PageSize})
 				s.count(len(found))
 				s.locked(func() { all = append(all, found...) })
@@ -111,11 +113,11 @@ func (s *scan) readAutoscalers(ctx context.Context) (map[transform.Ref][]cluster
 			})
 		})
 	}
-	err := group.Wait()
-	return cluster.ByTarget(all), err
+	group.Wait()
+	return cluster.ByTarget(all)
 }
 
-func (s *scan) readWorkloads(ctx context.Context, autoscalers map[transform.Ref][]cluster.Autoscaler) error {
+func (s *scan) readWorkloads(ctx context.Context, autoscalers map[transform.Ref][]cluster.Autoscaler) {
 	// Of a kind that nothing scales, only those with our label matter. That spares reading every old ReplicaSet.
 	selectors := map[schema.GroupKind]string{}
 	for _, kind := range transform.WorkloadKinds() {
@@ -129,7 +131,7 @@ func (s *scan) readWorkloads(ctx context.Context, autoscalers map[transform.Ref]
 			selectors[schema.GroupKind{Group: target.Group, Kind: target.Kind}] = s.Query.Selector
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for kind, selector := range selectors {
 		visit := func(page []claim.Workload) error {
@@ -143,18 +145,13 @@ func (s *scan) readWorkloads(ctx context.Context, autoscalers map[transform.Ref]
 			return nil
 		}
 		group.Go(func() error {
-			err := s.each(ctx, kind, func(resource cluster.Resource, namespace string) error {
+			s.each(ctx, kind, func(resource cluster.Resource, namespace string) error {
 				return cluster.List(ctx, s.Client, resource, cluster.Query{Namespace: namespace, Selector: selector, PageSize: s.Query.PageSize}, visit)
 			})
-			// Anyone who may write an autoscaler picks these kinds, so one that is broken must not end the audit.
-			if _, known := transform.WorkloadKind(transform.Ref{Group: kind.Group, Kind: kind.Kind}); err != nil && !known && ctx.Err() == nil {
-				s.unread("%s: %v", kind, err)
-				return nil
-			}
-			return err
+			return nil
 		})
 	}
-	return group.Wait()
+	_ = group.Wait() // Errors are in the report.
 }
 
 // scalable rules out what a reference may name but no autoscaler can scale, such as a Secret.
@@ -167,7 +164,7 @@ func scalable(target transform.Ref) bool {
 
 func (s *scan) add(ctx context.Context, ref transform.Ref, live *claim.Workload, autoscalers []cluster.Autoscaler) {
 	in := predict.Input{Workload: ref, Live: live, Guards: s.guards.In(ctx, ref.Namespace), Version: s.Version}
-	w, err := evaluate(in, autoscalers, s.apps.of(ref, &live.ObjectMeta))
+	w, err := evaluate(in, autoscalers, s.apps.of(ref, &live.ObjectMeta), s.ForFix)
 	if err != nil {
 		s.unread("%s: %v", ref, err)
 		return
@@ -176,40 +173,31 @@ func (s *scan) add(ctx context.Context, ref transform.Ref, live *claim.Workload,
 }
 
 // each lists a kind in the query's namespace. For a user who may not list it across the cluster, it tries each
-// namespace in turn.
-func (s *scan) each(ctx context.Context, kind schema.GroupKind, list func(resource cluster.Resource, namespace string) error) error {
+// namespace in turn. A kind that cannot be read is reported, and does not end the audit.
+func (s *scan) each(ctx context.Context, kind schema.GroupKind, list func(resource cluster.Resource, namespace string) error) {
 	resource, served, err := s.Client.Find(ctx, kind)
-	if err != nil || !served {
-		return err
-	}
-	try := func(namespace string) error {
-		err := list(resource, namespace)
-		if apierrors.IsForbidden(err) {
+	record := func(namespace string, err error) {
+		if apierrors.IsForbidden(err) && served {
 			s.refuse(namespace, resource)
-			return nil
+		} else if err != nil {
+			s.unread("%s: %v", strings.TrimSuffix(kind.String()+" in "+namespace, " in "), err)
 		}
-		return err
 	}
-	if s.Query.Namespace != "" {
-		return try(s.Query.Namespace)
+	if served {
+		err = list(resource, s.Query.Namespace)
 	}
-	if err := list(resource, ""); !apierrors.IsForbidden(err) {
-		return err
+	if !served || s.Query.Namespace != "" || !apierrors.IsForbidden(err) {
+		record(s.Query.Namespace, err)
+		return
 	}
 	namespaces, err := s.namespaces()
-	if apierrors.IsForbidden(err) {
-		s.refuse("", resource)
-		return nil
-	}
-	if err != nil {
-		return err
-	}
+	record("", err)
 	var group errgroup.Group
 	group.SetLimit(concurrency)
 	for _, namespace := range namespaces {
-		group.Go(func() error { return try(namespace) })
+		group.Go(func() error { record(namespace, list(resource, namespace)); return nil })
 	}
-	return group.Wait()
+	_ = group.Wait() // Errors are in the report.
 }
 
 func (s *scan) listNamespaces(ctx context.Context) ([]string, error) {

@@ -24,7 +24,7 @@ type Layout struct {
 	Terminal output.Terminal
 }
 
-// none is kubectl's word for an empty cell. No cell holds a space, so that awk can cut the table.
+// none is kubectl's word for an empty cell. No cell holds a space but the last of --fix, so that awk can cut the table.
 const none = "<none>"
 
 type column struct {
@@ -46,7 +46,7 @@ func (l Layout) columns() []column {
 		{"APPLY", l.Wide, func(w *Workload) string { return string(w.Method) }},
 		{"AUTOSCALER", l.Wide, (*Workload).autoscalers},
 		{"TARGETS-ENTRY", l.Wide, func(w *Workload) string { return w.Target }},
-		{"FIX", l.Fixed, func(w *Workload) string { return strings.ReplaceAll(string(w.Fix), " ", "-") }},
+		{"FIX", l.Fixed, func(w *Workload) string { return string(w.Fix) }},
 	}
 	return slices.DeleteFunc(columns, func(c column) bool { return !c.shown })
 }
@@ -62,7 +62,9 @@ func (r Report) Text(l Layout) []byte {
 	row := func(cell func(column) string) {
 		cells := make([]string, len(columns))
 		for i, c := range columns {
-			cells[i] = cmp.Or(strings.Map(printable, cell(c)), none)
+			if cells[i] = cmp.Or(cell(c), none); c.title != "FIX" {
+				cells[i] = strings.Map(printable, cells[i])
+			}
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,15 +18,17 @@ import (
 
 func newAdopt(p Process) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "adopt FILE...",
+		Use:   "adopt FILE|FOLDER...",
 		Short: "Rewrite Applications to use the plugin",
 		Long: `Rewrite Applications and ApplicationSets to use the plugin: move their helm, kustomize or directory
 block into its parameter, and take the workloads that it takes over out of ignoreDifferences.
 
+In a folder it finds the apps as check does, and leaves alone those that it cannot render.
+
 It prints a diff for git apply, and explains itself on stderr. An app that would be worse off is
 refused with the reason, and keeps its text; the exit status is then 2.`,
 		Example: `  hpa-handover adopt apps/shop.yaml
-  hpa-handover adopt apps/*.yaml --repo https://git.example.com/shop.git=../shop --write
+  hpa-handover adopt apps/ --repo https://git.example.com/shop.git=../shop --write
   hpa-handover adopt apps/shop.yaml --undo`,
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -47,7 +50,7 @@ refused with the reason, and keeps its text; the exit status is then 2.`,
 			}
 			run.opts.Targets = append(run.opts.Targets, target)
 		}
-		if len(*targets) > 0 && len(files) > 1 {
+		if len(*targets) > 0 && (len(files) > 1 || isFolder(files[0])) {
 			return errors.New("--targets is for one app; name one file")
 		}
 		run.checkouts.Request.Settings = plugin.SettingsFromEnvironment(p.Environ)
@@ -65,8 +68,8 @@ type adoption struct {
 	checkouts adopt.Checkouts
 
 	// seen holds resolved paths: a second diff for one file would not apply.
-	seen                   map[string]bool
-	apps, refused, changed int
+	seen                                  map[string]bool
+	files, failed, apps, refused, changed int
 }
 
 func (a *adoption) all(ctx context.Context, files []string) (err error) {
@@ -74,23 +77,42 @@ func (a *adoption) all(ctx context.Context, files []string) (err error) {
 		return err
 	}
 	defer a.checkouts.Close()
-	failed := 0
-	for _, name := range files {
-		if err := a.one(ctx, name); ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil && len(files) == 1 {
+	if len(files) == 1 && !isFolder(files[0]) {
+		if err := a.one(ctx, files[0], a.opts); err != nil {
 			return err
-		} else if err != nil {
-			a.log().Error(err)
-			failed++
 		}
+		files = nil
+	}
+	rewrite := func(name string, opts adopt.Options) {
+		a.files++
+		if err := a.one(ctx, name, opts); err != nil && ctx.Err() == nil {
+			a.log().Error(err)
+			a.failed++
+		}
+	}
+	for _, name := range files {
+		if !isFolder(name) {
+			rewrite(name, a.opts)
+			continue
+		}
+		leftAlone, err := a.checkouts.Folder(ctx, name, a.opts, rewrite)
+		if err != nil {
+			return err
+		}
+		for _, line := range leftAlone {
+			a.apps++
+			a.log().Info(line)
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if a.changed > 0 && !a.write {
 		a.log().Info("No file was changed: apply the diff, or run again with --write.")
 	}
 	switch {
-	case failed > 0:
-		return fmt.Errorf("%d of %d files could not be handled, and are as they were", failed, len(files))
+	case a.failed > 0:
+		return fmt.Errorf("%d of %d files could not be handled, and are as they were", a.failed, a.files)
 	case a.refused > 0:
 		return fmt.Errorf("refused %d of %d apps; their text is as it was", a.refused, a.apps)
 	case a.apps == 0:
@@ -99,16 +121,21 @@ func (a *adoption) all(ctx context.Context, files []string) (err error) {
 	return nil
 }
 
-func (a *adoption) one(ctx context.Context, name string) error {
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func (a *adoption) one(ctx context.Context, name string, opts adopt.Options) error {
 	file, err := adopt.ReadFile(name)
 	if err != nil || a.seen[file.Path] {
 		return err
 	}
 	a.seen[file.Path] = true
-	if a.opts, err = a.checkouts.Complete(ctx, file, a.opts); err != nil {
+	if opts, err = a.checkouts.Complete(ctx, file, opts); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	text, reports, err := adopt.Rewrite(ctx, name, file.Text, a.opts)
+	text, reports, err := adopt.Rewrite(ctx, name, file.Text, opts)
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (o *auditOptions) run(ctx context.Context, p Process) error {
 	if a.Client, a.Hub, err = o.connect(); err != nil {
 		return err
 	}
-	a.ArgoNamespace, a.Guards, a.Version = o.argoNamespace, o.guards, o.version
+	a.ArgoNamespace, a.Guards, a.Version, a.ForFix = o.argoNamespace, o.guards, o.version, o.fix
 	if !o.layout.Namespaces {
 		a.Query.Namespace = a.Client.Namespace
 	}

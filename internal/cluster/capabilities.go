@@ -21,7 +21,7 @@ func (c *Client) Capabilities(ctx context.Context) (Capabilities, error) {
 	var version struct {
 		GitVersion string `json:"gitVersion"`
 	}
-	if err := Into(ctx, c.REST.Get().AbsPath("/version"), &version); err != nil {
+	if err := Into(ctx, c.get("/version"), &version); err != nil {
 		return Capabilities{}, err
 	}
 	// A vendor's suffix, as in v1.34.3-eks-1, would read as a pre-release, which a chart's kubeVersion rejects.
@@ -32,7 +32,7 @@ func (c *Client) Capabilities(ctx context.Context) (Capabilities, error) {
 	apis := []string{"v1"}
 	for _, root := range []string{"/api", "/apis"} {
 		var found discovery
-		request := c.REST.Get().AbsPath(root).
+		request := c.get(root).
 			SetHeader("Accept", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json")
 		if err := Into(ctx, request, &found); err != nil {
 			return Capabilities{}, err

@@ -7,9 +7,11 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/dynamic"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // For auth-provider: oidc in a kubeconfig.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -29,6 +31,8 @@ func (f *Flags) Bind(flags *pflag.FlagSet) {
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	// Kubernetes has dropped basic authentication.
 	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
+	// kubectl would wait for ever.
+	names.Timeout.Default = "30s"
 	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
 }
 
@@ -70,6 +74,7 @@ func New(config *rest.Config, namespace string) (*Client, error) {
 	config.QPS = -1
 	config.UserAgent = "hpa-handover/" + version.String()
 	config.WarningHandler = rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retryUnavailable{next} })
 	client, err := rest.UnversionedRESTClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)

@@ -29,7 +29,7 @@ type Query struct {
 // The API server leaves apiVersion and kind off the items of a built-in kind.
 func List[T any](ctx context.Context, c *Client, resource Resource, q Query, visit func(page []T) error) error {
 	for token := ""; ; {
-		request := c.REST.Get().AbsPath(resource.Path(q.Namespace))
+		request := c.get(resource.Path(q.Namespace))
 		for name, value := range map[string]string{"labelSelector": q.Selector, "continue": token, "limit": strconv.FormatInt(q.PageSize, 10)} {
 			if value != "" {
 				request.Param(name, value)
@@ -77,7 +77,7 @@ func IgnoreAbsent(err error) error {
 // Get returns an object's JSON, or nil if the API server says that there is none.
 func (c *Client) Get(ctx context.Context, resource Resource, namespace, name string) (json.RawMessage, error) {
 	var obj json.RawMessage
-	err := Into(ctx, c.REST.Get().AbsPath(resource.Path(namespace), name), &obj)
+	err := Into(ctx, c.get(resource.Path(namespace), name), &obj)
 	return obj, IgnoreAbsent(err)
 }
 

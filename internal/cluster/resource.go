@@ -40,7 +40,7 @@ func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, boo
 	versions := []metav1.GroupVersionForDiscovery{{Version: "v1"}}
 	if kind.Group != "" {
 		var group metav1.APIGroup
-		err := Into(ctx, c.REST.Get().AbsPath("/apis", kind.Group), &group)
+		err := Into(ctx, c.get("/apis", kind.Group), &group)
 		if apierrors.IsNotFound(err) {
 			return Resource{}, false, c.confirmNotServed(ctx, kind.Group, err)
 		}
@@ -55,7 +55,7 @@ func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, boo
 	for _, v := range versions {
 		found := Resource{schema.GroupVersionResource{Group: kind.Group, Version: v.Version}}
 		var list metav1.APIResourceList
-		if err := Into(ctx, c.REST.Get().AbsPath(found.Path("")), &list); err != nil {
+		if err := Into(ctx, c.get(found.Path("")), &list); err != nil {
 			return Resource{}, false, err
 		}
 		for _, r := range list.APIResources {
@@ -75,7 +75,7 @@ func (c *Client) confirmNotServed(ctx context.Context, group string, notFound er
 		return nil
 	}
 	var list metav1.APIGroupList
-	if err := Into(ctx, c.REST.Get().AbsPath("/apis"), &list); err != nil {
+	if err := Into(ctx, c.get("/apis"), &list); err != nil {
 		return fmt.Errorf("listing the API groups: %w", err)
 	}
 	if list.Kind != "APIGroupList" && list.Groups == nil || slices.ContainsFunc(list.Groups, func(g metav1.APIGroup) bool { return g.Name == group }) {

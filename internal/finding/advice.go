@@ -33,10 +33,14 @@ func (e *evaluation) protect() string {
 		return fmt.Sprintf("Its source does not hold its autoscaler, so add %s to the plugin parameter targets.", e.Target)
 	}
 	var ways []string
-	if e.OtherDeployer {
-		ways = []string{"run " + e.clearCommand() + ", and then delete replicas from the manifest before the next apply."}
-	} else {
+	claimed := e.Assumed || e.hookless().Cause == predict.StaleClaim
+	switch {
+	case !e.OtherDeployer:
 		ways = []string{"add " + e.respectRule() + "." + e.addRespectOption(" Add")}
+	case claimed:
+		ways = []string{"run " + e.clearCommand() + ", and then delete replicas from the manifest before the next apply."}
+	default:
+		ways = []string{"delete replicas from the manifest before the next apply: nothing claims the count now."}
 	}
 	usable := e.Supported() && !e.Disabled()
 	if usable && !e.Plugin.Used && e.AdoptCommand != nil {
@@ -48,7 +52,7 @@ func (e *evaluation) protect() string {
 		ways = append(ways, installWebhook+".")
 	}
 	advice := capitalize(strings.Join(ways, " Or "))
-	if e.Git.Value != nil && !e.OtherDeployer {
+	if claimed && e.Git.Value != nil && !e.OtherDeployer {
 		advice += " Do not just delete the field: that cuts the workload to 1 pod."
 	}
 	return advice
