@@ -41,6 +41,8 @@ type Cluster struct {
 	ArgoDir string
 
 	state, logs string
+	// extraFlags come last in the command of the server that they are listed under.
+	extraFlags map[string][]string
 }
 
 // ArgoVersion is the version of Argo CD that runs, such as v2.14.21.
@@ -60,6 +62,9 @@ func start(dir string) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Root: root, ArgoDir: filepath.Dir(argo), state: filepath.Join(dir, "state"), logs: filepath.Join(dir, "logs")}
+	if os.Getenv(guestVariable) != "" {
+		return c, c.startWithGuest()
+	}
 	// In memory, etcd's flushes are quick, and the folders that Argo CD makes unreadable need no removing.
 	if err := mountMemory(c.state); err != nil {
 		return nil, err
@@ -73,7 +78,7 @@ func start(dir string) (*Cluster, error) {
 }
 
 func (c *Cluster) writeCredentials() error {
-	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", apiAddresses, nil)
 	if err != nil {
 		return err
 	}
@@ -149,7 +154,7 @@ func (c *Cluster) serve(name string, env []string, program string, args ...strin
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(program, args...)
+	cmd := exec.Command(program, append(args, c.extraFlags[name]...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.state, log, log
 	// Memory is cheaper here than the collector's share of two cores.
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.state, "GOGC=400"}, env...)
