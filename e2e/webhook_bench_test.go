@@ -14,19 +14,52 @@ import (
 	"github.com/hpa-handover/hpa-handover/e2e/rig"
 )
 
-// BenchmarkWebhook times Argo CD's server-side apply of a new image, beside 10,000 HPAs. Each turn releases the same
-// workloads with no webhook, with a count that the match conditions spare, and with one that the webhook keeps.
+// arm is one way of releasing the same workloads, which start at startCount.
+type arm struct {
+	name string
+	app  *rig.App
+	// counts returns what a turn asks for, and what must be stored.
+	counts func(turn int64) (asked, stored int64)
+	// autoscaled gives each workload an HPA. handedOver gives it our label.
+	autoscaled, handedOver bool
+	took                   []time.Duration
+}
+
+const startCount = 100
+
+// release is Argo CD's server-side apply of a new image.
+func (a *arm) release(name string, turn, asked, want int64) time.Duration {
+	manifest := strings.NewReplacer(`"replicas": 2`, fmt.Sprint(`"replicas": `, asked), "web:1", fmt.Sprint("web:", turn)).Replace(fmt.Sprintf(fleetDeployment, name))
+	if a.handedOver {
+		manifest = strings.Replace(manifest, `"labels": {`, `"labels": {"hpa-handover/autoscaled": "true", `, 1)
+	}
+	began := time.Now()
+	stored, err := cluster.Kube.AppsV1().Deployments(a.app.Name).Patch(a.app.T.Context(), name, types.ApplyPatchType, []byte(manifest),
+		metav1.PatchOptions{FieldManager: "argocd-controller", Force: new(true)})
+	took := time.Since(began)
+	if err != nil || int64(*stored.Spec.Replicas) != want {
+		a.app.T.Fatalf("%s: %s does not have %d pods: %v", a.name, name, want, err)
+	}
+	return took
+}
+
+func (a *arm) medianMilliseconds() float64 {
+	return slices.Sorted(slices.Values(a.took))[len(a.took)/2].Seconds() * 1000
+}
+
+// BenchmarkWebhook times writes beside 10,000 HPAs.
 func BenchmarkWebhook(b *testing.B) {
 	const workloads = 50
-	arms := []struct {
-		name  string
-		app   *rig.App
-		asked int64
-		took  []time.Duration
-	}{
-		{name: "none", app: cluster.NewApp(b, rig.NoGuard), asked: 8},
-		{name: "spared", app: cluster.NewApp(b, rig.Webhook), asked: 8},
-		{name: "changed", app: cluster.NewApp(b, rig.Webhook), asked: 2},
+	asks := func(asked int64) func(int64) (int64, int64) {
+		return func(int64) (int64, int64) { return asked, startCount }
+	}
+	arms := []*arm{
+		{name: "none", app: cluster.NewApp(b, rig.NoGuard), counts: asks(startCount), autoscaled: true},
+		{name: "spared", app: cluster.NewApp(b, rig.Webhook), counts: asks(startCount), autoscaled: true},
+		// The webhook is called, and changes nothing: what the call itself costs.
+		{name: "allowed", app: cluster.NewApp(b, rig.Webhook), counts: func(turn int64) (int64, int64) { n := max(startCount-turn, 0); return n, n }},
+		{name: "handed-over", app: cluster.NewApp(b, rig.Webhook), counts: asks(1), handedOver: true},
+		{name: "autoscaled", app: cluster.NewApp(b, rig.Webhook), counts: asks(2), autoscaled: true},
 	}
 	pauseControllers(b)
 	for i := range fleetNamespaces {
@@ -36,26 +69,15 @@ func BenchmarkWebhook(b *testing.B) {
 	createFleet(b, hpas, fleetHPA)
 	createFleet(b, hpas, strings.ReplaceAll(fleetHPA, "%[1]q", `"%[1]s-canary"`))
 
-	turn := 0
-	release := func(app *rig.App, i int, asked int64) time.Duration {
-		name := fmt.Sprint("web-", i)
-		manifest := strings.NewReplacer(`"replicas": 2`, fmt.Sprint(`"replicas": `, asked), "web:1", fmt.Sprint("web:", turn)).Replace(fmt.Sprintf(fleetDeployment, name))
-		began := time.Now()
-		stored, err := cluster.Kube.AppsV1().Deployments(app.Name).Patch(b.Context(), name, types.ApplyPatchType, []byte(manifest),
-			metav1.PatchOptions{FieldManager: "argocd-controller", Force: new(true)})
-		took := time.Since(began)
-		if err != nil || *stored.Spec.Replicas != 8 {
-			b.Fatalf("%s/%s does not have 8 pods: %v", app.Name, name, err)
-		}
-		return took
-	}
-	for _, arm := range arms {
+	name := func(i int) string { return fmt.Sprint("web-", i) }
+	for _, a := range arms {
 		for i := range workloads {
-			release(arm.app, i, 8)
-			subject{app: arm.app, kind: "Deployment", name: fmt.Sprint("web-", i)}.autoscale("HorizontalPodAutoscaler", 8)
+			if a.release(name(i), 0, startCount, startCount); a.autoscaled {
+				subject{app: a.app, kind: "Deployment", name: name(i)}.autoscale("HorizontalPodAutoscaler", startCount)
+			}
 		}
 	}
-	awaitKnown(arms[2].app, fmt.Sprint("deployment/web-", workloads-1))
+	awaitKnown(arms[len(arms)-1].app, "deployment/"+name(workloads-1))
 
 	began := time.Now()
 	cold := cluster.NewWebhook(b).Start(0)
@@ -71,23 +93,19 @@ func BenchmarkWebhook(b *testing.B) {
 	ready := time.Since(began)
 	cold.Kill()
 
-	for b.Loop() {
-		turn++
+	for turn := int64(1); b.Loop(); turn++ {
 		// The webhook sends its Events after it answers. In blocks, that work falls on its own arm.
-		for a := range arms {
+		for _, a := range arms {
+			asked, stored := a.counts(turn)
 			for i := range workloads {
-				arms[a].took = append(arms[a].took, release(arms[a].app, i, arms[a].asked))
+				a.took = append(a.took, a.release(name(i), turn, asked, stored))
 			}
 		}
 	}
-	median := func(a int) float64 {
-		return slices.Sorted(slices.Values(arms[a].took))[len(arms[a].took)/2].Seconds() * 1000
-	}
 	b.ReportMetric(0, "ns/op")
-	for a, arm := range arms {
-		if b.ReportMetric(median(a), arm.name+"-ms"); a > 0 {
-			b.ReportMetric(median(a)/median(0), arm.name+"/none")
-		}
+	b.ReportMetric(arms[0].medianMilliseconds(), "none-ms")
+	for _, a := range arms[1:] {
+		b.ReportMetric(a.medianMilliseconds()/arms[0].medianMilliseconds(), a.name+"/none")
 	}
 	b.ReportMetric(ready.Seconds(), "ready-s")
 	b.ReportMetric(peak, "start-MiB")
