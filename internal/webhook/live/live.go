@@ -69,7 +69,7 @@ func (c *Cluster) Confirmed(ctx context.Context, workload transform.Ref) Scaling
 		if cluster.IgnoreAbsent(err) == nil {
 			return nil
 		}
-		log.FromContext(ctx).Error(err, "Cannot read an autoscaler, so the cache decides", "autoscaler", a.scaler.Ref.String())
+		log.FromContext(ctx).Error(err, "Cannot read an autoscaler, so the cache decides", "autoscaler", a.scaler.String())
 		if !a.deletedAt.IsZero() {
 			return nil
 		}
