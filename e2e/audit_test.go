@@ -14,11 +14,11 @@ import (
 )
 
 type auditRow struct {
-	Object                  struct{ Namespace, Name string }
-	App, State, Target, Fix string
-	Autoscalers             []struct{ Kind string }
-	Live                    int64
-	Next, FieldDeleted      *int64
+	Object                          struct{ Namespace, Name string }
+	App, State, Effect, Target, Fix string
+	Autoscalers                     []struct{ Kind string }
+	Live                            int64
+	Next, FieldDeleted              *int64
 }
 
 // String is the state, and the counts after the next sync and after deleting the field.
@@ -82,8 +82,8 @@ func TestAuditStates(t *testing.T) {
 	})
 	side(t, "Respect passes", func(t *testing.T) {
 		app, _ := auditedApp(t, rig.Release{Respect: true}, git2)
-		wantAudit(app, "Synced", "respected 8→8 8→1", "")
-		fixed := wantAudit(app, "", "respected 8→8 8→1", "", "--fix")
+		wantAudit(app, "Synced", "respected 8→8 8→8", "")
+		fixed := wantAudit(app, "", "respected 8→8 8→8", "", "--fix")
 		wantText(t, "the notes", strings.Join(fixed.Notes, "\n"), "RespectIgnoreDifferences will put the claim back")
 	})
 	side(t, "an HPA that is not in Git", func(t *testing.T) {
@@ -120,7 +120,7 @@ func TestAuditStates(t *testing.T) {
 		if !reflect.DeepEqual(before, written(web)) {
 			t.Fatal("an audit, or its dry run, changed the workload")
 		}
-		fixed := wantAudit(app, "", "exposed 8→2 8→1", "replicas-set", "--fix")
+		fixed := wantAudit(app, "", "exposed 8→2 8→8", "replicas-set", "--fix")
 		wantText(t, "the notes", strings.Join(fixed.Notes, "\n"), "Git will put the claim back")
 		wantAudit(app, "", "unknown 8→? 8→8", "count-unknown")
 
@@ -136,7 +136,7 @@ func TestAuditStates(t *testing.T) {
 		app.Kubectl("", "patch", "--namespace=argocd", "application", app.Name, "--type=merge", "-p",
 			`{"spec":{"source":{"plugin":{"name":"hpa-handover","parameters":[{"name":"hook","string":"false"}]}}}}`)
 		wantAudit(app, "OutOfSync", "adopting 8→1 8→1", "stale-claim")
-		wantAudit(app, "", "adopting 8→1 8→1", "", "--fix")
+		wantAudit(app, "", "adopting 8→8 8→8", "", "--fix")
 		wantAudit(app, "", "adopting 8→8 8→8", "")
 	})
 }

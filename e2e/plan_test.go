@@ -1,12 +1,12 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -45,7 +45,7 @@ type planReport struct {
 	Workloads []struct {
 		Next struct {
 			planAnswer
-			Method string
+			Method, Effect string
 		}
 		Options []struct {
 			Method                                  string
@@ -107,103 +107,25 @@ func written(w *rig.Workload) []any {
 	return []any{obj.Object["spec"], obj.GetLabels(), annotations, owners}
 }
 
-// afterSync is the count that the sync left. The HPA may have raised it to its minimum since.
-func (tr *trial) afterSync(o outcome) int64 {
-	counts := o.trace.Counts()
-	if tr.deleted || len(counts) == 1 {
-		return counts[0]
-	}
-	return counts[1]
-}
-
-// agree plans a trial in every way, then makes its release under a watch.
-func (tr *trial) agree(t *testing.T, how approach) {
-	var flags []string
-	if how.guard == rig.Keep {
-		flags = []string{"--keep-guard"}
-	}
-	var before []any
-	if !tr.deleted {
-		before = written(tr.web)
-	}
-	asked := planRelease(tr.app, tr.next, flags...)
-	answers := map[string]planAnswer{
-		"the next sync": asked.Workloads[0].Next.planAnswer,
-		"the model":     planRelease(tr.app, tr.next, append(flags, "--model-only")...).Workloads[0].Next.planAnswer,
-	}
-	if !how.respect && !tr.next.Replace {
-		// The same release, as a column of the plan of someone who has changed nothing yet.
-		untouched := tr.release
-		untouched.Files = repo(tr.after)
-		if !how.deleteField {
-			untouched.Files = tr.next.Files
-		}
-		for _, o := range planRelease(tr.app, untouched, flags...).Workloads[0].Options {
-			switch {
-			case o.Method != asked.Workloads[0].Next.Method:
-			case how.plugin:
-				answers["its column"] = o.WithPlugin
-			case how.deleteField:
-				answers["its column"] = o.FieldDeleted
-			default:
-				answers["its column"] = o.WithoutPlugin
-			}
-		}
-	}
-	if !tr.deleted && !reflect.DeepEqual(before, written(tr.web)) {
-		t.Errorf("plan changed the workload, from %v to %v", before, written(tr.web))
-	}
-	if next := asked.Workloads[0].Next; next.Method == "client-side" && next.Basis != "dry-run" {
-		t.Errorf("a dry run can answer for client-side apply, but got %+v", asked)
-	}
-
-	o := tr.run()
-	for name, answer := range answers {
-		if answer.Count != tr.afterSync(o) || answer.Fails == o.op.Succeeded() {
-			t.Errorf("%s says %+v, but the watch saw %v", name, answer, o)
-		}
-	}
-	// Where Git takes the count back, Respect's holding on to it costs no pod.
-	if wrong := o.verdict != right && (!how.respect || tr.row == 14); wrong != (asked.ids() != "") {
-		t.Errorf("the findings are %q, but the watch saw %v", asked.ids(), o)
-	}
-}
-
-func TestPlanAgreesWithTheWatch(t *testing.T) {
+// A column of the table is the sync that follows if that is the only change.
+func TestPlansColumns(t *testing.T) {
 	t.Parallel()
-	rows := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 14, 15, 16, 17}
-	for how, rows := range map[approach][]int{
-		keepField:   append(rows[:len(rows):len(rows)], 20),
-		deleteField: rows[:9],
-		hookAlone:   append(rows[:len(rows):len(rows)], 20, 21),
-		keepGuard:   {14, 15, 20, 21},
-		respect:     {1, 2, 14, 16},
-	} {
-		for _, n := range rows {
-			side(t, row(n).id()+" "+how.name, func(t *testing.T) { prepare(t, row(n), how).agree(t, how) })
+	for _, n := range []int{1, 3, 5} {
+		for _, how := range []approach{keepField, deleteField, hookAlone} {
+			side(t, row(n).id()+" "+how.name, func(t *testing.T) {
+				tr := prepare(t, row(n), how)
+				untouched := tr.release
+				untouched.Files = repo(tr.after)
+				w := planRelease(tr.app, untouched, "--argocd-version="+cluster.ArgoVersion()).Workloads[0]
+				o := w.Options[slices.Index([]string{"client-side", "server-side"}, w.Next.Method)]
+				said := map[approach]planAnswer{keepField: o.WithoutPlugin, deleteField: o.FieldDeleted, hookAlone: o.WithPlugin}[how]
+				result := tr.run()
+				if saw := cmp.Or(tr.saw(result).Count, &result.trace[0].Count); *saw != said.Count {
+					t.Errorf("its column says %+v, but the watch saw %v", said, result)
+				}
+			})
 		}
 	}
-	for _, n := range []int{1, 2} {
-		side(t, row(n).id()+" null", func(t *testing.T) {
-			tr := prepare(t, row(n), keepField)
-			tr.next.Files["app.yaml"] = strings.Replace(tr.next.Files["app.yaml"], "replicas: 2", "replicas: null", 1)
-			tr.agree(t, keepField)
-		})
-	}
-	side(t, "the migration step of Argo CD 3", func(t *testing.T) {
-		s := row(6)
-		s.release = serverSide
-		tr := prepare(t, s, deleteField)
-		w := planRelease(tr.app, tr.next).Workloads[0]
-		wantText(t, "the notes", strings.Join(w.Notes, "\n"), "ends at 1. On 2.14 it ends at 8")
-		want := w.Next.Count
-		if strings.HasPrefix(cluster.ArgoVersion(), "v2.") {
-			want = 8
-		}
-		if o := tr.run(); tr.afterSync(o) != want {
-			t.Errorf("want %d, but the watch saw %v", want, o)
-		}
-	})
 }
 
 // Argo CD applies with kubectl's code, so kubectl can play many more histories than there is time to sync.

@@ -188,7 +188,13 @@ func (e *evidence) parameter(name string) []string {
 // readGitCount takes Git to be as it was at the last sync, unless there is a sign that it sets a count of which the
 // live object has no record.
 func (e *evidence) readGitCount() {
-	if e.Git = predict.LastGitCount(e.Live, e.claims); e.Plugin.HandedOver || e.Git.Present() {
+	e.Git = predict.LastGitCount(e.Live, e.claims)
+	scaled := slices.ContainsFunc(e.claims.Owners, func(o claim.Owner) bool { return o.Subresource != "" })
+	if e.member.outOfSync && scaled && e.Git.Is(e.Live.Count()) {
+		// RespectIgnoreDifferences may have copied that count into the last apply.
+		e.Git = predict.GitCount{}
+	}
+	if e.Plugin.HandedOver || e.Git.Present() {
 		e.Git.Unknown = false
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -68,6 +69,9 @@ func (e *evaluation) gitSetsCount() {
 		ids.check, f.Where = IgnoreWithoutRespect, AtIgnoreDifferences
 		f.Message += " ignoreDifferences only hides that from the diff."
 		fix = func() string { return e.addRespectOption("Add") }
+		if slices.Contains(e.Ignored.Managers, claim.OwnManager) && !e.Guards.Webhook {
+			fix = says("That rule is the webhook guard's. If the guard is installed, pass --guard webhook. If not, " + installWebhook + ".")
+		}
 	}
 	e.report(ids, f, fix)
 }
