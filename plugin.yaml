@@ -28,8 +28,8 @@ spec:
         name: hook
         string: "true"
         title: Emit the hook
-        tooltip: Emit the PreSync hook. Turn it off only under the keep guard, or once every
-          claim is cleared.
+        tooltip: Emit the PreSync hook. Turn it off only under the keep guard or the webhook,
+          or once every claim is cleared.
       - itemType: number
         name: wave
         string: "-100"

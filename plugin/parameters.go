@@ -80,7 +80,7 @@ var declarations = []Declaration{{
 	},
 }, {
 	Name: "hook", Flag: "hook", Title: "Emit the hook", Type: TypeBoolean, Default: "true",
-	Help: "Emit the PreSync hook. Turn it off only under the keep guard, or once every claim is cleared.",
+	Help: "Emit the PreSync hook. Turn it off only under the keep guard or the webhook, or once every claim is cleared.",
 	set: func(c *config, v string) error {
 		on, err := parseBool(v)
 		c.noHook = !on

@@ -145,5 +145,5 @@ func (c *Clearer) RefuseReplace(ctx context.Context, namespace, name string) err
 		}
 	}
 	return fmt.Errorf(`%s: this sync uses Replace=true, which would reset every autoscaled workload to one pod; `+
-		`remove that sync option, or install the keep guard and set the plugin parameter hook to "false"`, ref)
+		`remove that sync option, or install the keep guard or the webhook guard, and set the plugin parameter hook to "false"`, ref)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
@@ -44,16 +45,33 @@ func TestPluginDefinition(t *testing.T) {
 	wantFile(t, "plugin.yaml", string(definition))
 }
 
-func TestReferenceListsTheParameters(t *testing.T) {
-	const page, begin, end = "docs/reference.md", "<!-- begin parameters -->\n", "<!-- end parameters -->"
-	table := "| Parameter | Flag | Type | Default | Meaning |\n|---|---|---|---|---|\n"
-	for _, d := range plugin.Declarations() {
-		table += fmt.Sprintf("| `%s` | `--%s` | %s | %s | %s |\n", d.Name, d.Flag, d.Type, d.Default, d.Help)
-	}
+func wantTable(t *testing.T, page, name, table string) {
+	t.Helper()
+	begin, end := "<!-- begin "+name+" -->\n", "<!-- end "+name+" -->"
 	before, rest, _ := strings.Cut(read(t, page), begin)
 	_, after, found := strings.Cut(rest, end)
 	if !found {
 		t.Fatalf("%s lacks the marks around its table", page)
 	}
 	wantFile(t, page, before+begin+table+end+after)
+}
+
+func TestReferenceListsTheParameters(t *testing.T) {
+	table := "| Parameter | Flag | Type | Default | Meaning |\n|---|---|---|---|---|\n"
+	for _, d := range plugin.Declarations() {
+		table += fmt.Sprintf("| `%s` | `--%s` | %s | %s | %s |\n", d.Name, d.Flag, d.Type, d.Default, d.Help)
+	}
+	wantTable(t, "docs/reference.md", "parameters", table)
+}
+
+func TestManualListsTheFindings(t *testing.T) {
+	table := "| Id | From | Meaning |\n|---|---|---|\n"
+	for _, kind := range finding.Catalogue() {
+		commands := make([]string, len(kind.Commands))
+		for i, command := range kind.Commands {
+			commands[i] = string(command)
+		}
+		table += fmt.Sprintf("| `%s` | %s | %s. %s |\n", kind.ID, strings.Join(commands, ", "), kind.Title, kind.Effect)
+	}
+	wantTable(t, "docs/findings.md", "findings", table)
 }
