@@ -2,11 +2,13 @@
 ARGOCD_VERSION ?= v2.14.21
 CLUSTER := $(CACHE)/cluster-1.34.3-3.4.16-8.8.0
 ARGOCD := $(CACHE)/argocd-$(ARGOCD_VERSION)
+ROLLOUTS := $(CACHE)/rollouts-v1.10.1
+KEDA := $(CACHE)/keda-v2.21.0
 RUN ?= .
 # APISERVER_VERSION=v1.37.2 compiles that API server, and runs it in place of conda-forge's.
 APISERVER := $(if $(APISERVER_VERSION),$(CACHE)/apiserver-$(APISERVER_VERSION)/kube-apiserver,$(CLUSTER)/installed)
 
-.PHONY: e2e e2e-tools matrix soak bench-clear
+.PHONY: e2e e2e-autoscalers e2e-tools matrix soak bench-clear
 
 $(CLUSTER)/installed:
 	$(call conda,$(@D),kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 redis-server=8.8.0 kustomize=5.4.3)
@@ -20,6 +22,20 @@ $(CACHE)/argocd-%/argocd:
 $(CACHE)/apiserver-%/kube-apiserver:
 	cd e2e/kubernetes/$* && go build -ldflags "-X k8s.io/component-base/version.gitVersion=$*" -o "$@" k8s.io/kubernetes/cmd/kube-apiserver
 
+# With no optimization the controllers compile sooner. Their CRDs come from the same modules, and mark a folder as complete.
+UNOPTIMIZED := go build -gcflags='all=-N -l'
+
+$(CACHE)/rollouts-%/crds:
+	cd e2e/rollouts/$* && module=github.com/argoproj/argo-rollouts && \
+		$(UNOPTIMIZED) -o "$(@D)/rollouts-controller" $$module/cmd/rollouts-controller && \
+		cp -R --no-preserve=mode "$$(go list -m -f '{{.Dir}}' $$module)/manifests/crds" "$@"
+
+# The operator is named as in its image, because a field manager is named after its program.
+$(CACHE)/keda-%/crds:
+	cd e2e/keda/$* && module=github.com/kedacore/keda/v2 && \
+		$(UNOPTIMIZED) -o "$(@D)/keda" $$module/cmd/operator && $(UNOPTIMIZED) -o "$(@D)/keda-adapter" $$module/cmd/adapter && \
+		cp -R --no-preserve=mode "$$(go list -m -f '{{.Dir}}' $$module)/config/crd/bases" "$@"
+
 e2e-tools: build $(HELM) $(CLUSTER)/installed $(ARGOCD)/argocd $(APISERVER)
 
 # $(call e2e,FLAGS) runs go test in the rig. The lock keeps a second cluster from starving the first.
@@ -28,6 +44,10 @@ e2e = cd e2e && PATH="$(CURDIR)/bin:$(ARGOCD):$(dir $(HELM)):$(dir $(APISERVER))
 
 e2e: e2e-tools ## Run the suite on a real cluster (RUN=regexp, ARGOCD_VERSION=v3.2.11)
 	$(call e2e,-v -run '$(RUN)')
+
+e2e-autoscalers: export PATH := $(ROLLOUTS):$(KEDA):$(PATH)
+e2e-autoscalers: e2e-tools $(ROLLOUTS)/crds $(KEDA)/crds ## Measure migrations with real Argo Rollouts and KEDA, and write the table (RUN=regexp)
+	$(call e2e,-v -tags long -parallel 16 -run '^TestMigrations$$/row/($(RUN))' -autoscalers=true)
 
 matrix: e2e-tools ## Measure every approach in every scenario, and write the table and the picture
 	$(call e2e,-v -tags long -run '^TestMeasureMatrix$$')

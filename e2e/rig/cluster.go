@@ -39,6 +39,8 @@ type Cluster struct {
 	Node       *Node
 	// ArgoDir holds Argo CD's program and its manifests folder.
 	ArgoDir string
+	// Autoscalers is nil unless the flag -autoscalers is given.
+	Autoscalers *Autoscalers
 
 	state, logs string
 	// extraFlags come last in the command of the server that they are listed under.
@@ -69,7 +71,7 @@ func start(dir string) (*Cluster, error) {
 	if err := mountMemory(c.state); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{c.writeCredentials, c.startKubernetes, c.startNode, c.startArgo} {
+	for _, step := range []func() error{c.writeCredentials, c.startKubernetes, c.startNode, c.startArgo, c.startAutoscalers} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -120,17 +122,26 @@ func (c *Cluster) startKubernetes() error {
 	if err := c.serve("etcd", nil, "etcd", "--data-dir="+c.file("etcd")); err != nil {
 		return err
 	}
-	err := c.serve("kube-apiserver", nil, "kube-apiserver",
+	flags := []string{
 		"--etcd-servers=http://127.0.0.1:2379",
 		"--bind-address=127.0.0.1", fmt.Sprintf("--secure-port=%d", APIPort),
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--service-cluster-ip-range=10.96.0.0/16",
-		"--tls-cert-file="+c.file("tls.crt"), "--tls-private-key-file="+c.file("tls.key"),
-		"--token-auth-file="+c.file("tokens.csv"), "--authorization-mode=RBAC",
+		"--tls-cert-file=" + c.file("tls.crt"), "--tls-private-key-file=" + c.file("tls.key"),
+		"--token-auth-file=" + c.file("tokens.csv"), "--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--service-account-key-file="+c.file("accounts.key"), "--service-account-signing-key-file="+c.file("accounts.key"),
-		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
-	if err != nil {
+		"--service-account-key-file=" + c.file("accounts.key"), "--service-account-signing-key-file=" + c.file("accounts.key"),
+		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
+	}
+	controllers := "deployment,replicaset,statefulset,job,horizontalpodautoscaling,garbagecollector,namespace,serviceaccount,resourcequota"
+	if *realAutoscalers {
+		aggregation, err := c.aggregationFlags()
+		if err != nil {
+			return err
+		}
+		flags, controllers = append(flags, aggregation...), controllers+",pvc-protection"
+	}
+	if err := c.serve("kube-apiserver", nil, "kube-apiserver", flags...); err != nil {
 		return err
 	}
 	if err := await("the API server", func(ctx context.Context) error {
@@ -141,7 +152,7 @@ func (c *Cluster) startKubernetes() error {
 	return c.serve("kube-controller-manager", nil, "kube-controller-manager",
 		"--kubeconfig="+c.file("controllers.kubeconfig"), "--leader-elect=false", "--secure-port=0",
 		"--kube-api-qps=500", "--kube-api-burst=500", "--horizontal-pod-autoscaler-sync-period=3s",
-		"--controllers=deployment,replicaset,statefulset,job,horizontalpodautoscaling,garbagecollector,namespace,serviceaccount,resourcequota")
+		"--controllers="+controllers)
 }
 
 // serve starts a server that lasts as long as the tests. One that ends early ends them.

@@ -5,6 +5,7 @@ package rig
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -77,6 +78,7 @@ func serve(m *testing.M, ready func(*Cluster) error) (int, error) {
 	if err := raiseLoopback(); err != nil {
 		return 0, fmt.Errorf("raising the loopback interface: %w", err)
 	}
+	flag.Parse()
 	c, err := start(os.Getenv(isolatedVariable))
 	if err != nil {
 		return 0, err

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/informers"
+	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/retry"
 )
@@ -17,7 +19,9 @@ import (
 // Node stands in for a kubelet. It marks a workload's pods ready, and runs a Job's own command.
 type Node struct {
 	cluster    *Cluster
+	pods       coreinformers.PodInformer
 	intercepts sync.Map // namespace to func(*Container) corev1.ContainerState
+	startups   sync.Map // namespace to time.Duration
 }
 
 // Intercept has run deal with each Job's pod in a namespace. It may call [Container.Run], after changing how
@@ -30,10 +34,15 @@ func (n *Node) Intercept(namespace string, run func(*Container) corev1.Container
 	n.intercepts.Store(namespace, run)
 }
 
+// SetStartup makes each new pod of a workload in a namespace take this long to be ready.
+func (n *Node) SetStartup(namespace string, startup time.Duration) {
+	n.startups.Store(namespace, startup)
+}
+
 func (c *Cluster) startNode() error {
-	c.Node = &Node{cluster: c}
 	factory := informers.NewSharedInformerFactory(c.Kube, 0)
-	_, err := factory.Core().V1().Pods().Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+	c.Node = &Node{cluster: c, pods: factory.Core().V1().Pods()}
+	_, err := c.Node.pods.Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: func(obj any) { go c.Node.admit(obj.(*corev1.Pod)) },
 	})
 	factory.Start(nil)
@@ -48,6 +57,8 @@ func (n *Node) admit(pod *corev1.Pod) {
 			run = intercept.(func(*Container) corev1.ContainerState)
 		}
 		state = run(&Container{Pod: pod, Port: APIPort, Context: context.Background(), cluster: n.cluster})
+	} else if startup, ok := n.startups.Load(pod.Namespace); ok {
+		time.Sleep(startup.(time.Duration))
 	}
 	pods := n.cluster.Kube.CoreV1().Pods(pod.Namespace)
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -66,7 +77,8 @@ func podStatus(pod *corev1.Pod, state corev1.ContainerState) corev1.PodStatus {
 	status := corev1.PodStatus{Phase: corev1.PodPending, QOSClass: pod.Status.QOSClass}
 	switch {
 	case state.Running != nil:
-		status.Phase = corev1.PodRunning
+		// An HPA on CPU ignores a pod with no start time.
+		status.Phase, status.StartTime = corev1.PodRunning, &state.Running.StartedAt
 		status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}}
 	case state.Terminated != nil && state.Terminated.ExitCode == 0:
 		status.Phase = corev1.PodSucceeded

@@ -68,7 +68,7 @@ func replicas(obj *unstructured.Unstructured) int64 {
 }
 
 // Scale writes the count as an HPA does: through the scale subresource, under the controller manager's name. The
-// real HPA controller has no metrics here, so it acts only on a count that is out of its range.
+// real HPA controller has no metrics in make e2e, so it acts only on a count that is out of its range.
 func (w *Workload) Scale(n int64) {
 	w.app.T.Helper()
 	Check(w.app.T, w.TryScale(n))
