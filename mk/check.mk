@@ -1,4 +1,6 @@
 .PHONY: bench-check
 
-bench-check: $(HELM) ## Time check on repos of 125 to 1,000 apps, against rendering them in turn
-	PATH="$(dir $(HELM)):$$PATH" go test ./internal/check -run '^$$' -bench Check -benchtime 1x
+BENCH ?= Check|Growth|Base
+
+bench-check: $(HELM) ## Measure check against rendering alone, at ten times the size, and with --base (BENCH=regexp picks some)
+	PATH="$(dir $(HELM)):$$PATH" go test ./internal/check -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m

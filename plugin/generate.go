@@ -38,6 +38,9 @@ type Request struct {
 	Variables  map[string]string
 	Parameters []Parameter
 	Settings   Settings
+	// OverridesMerged says that Parameters already hold the folder's .argocd-source files, as they do for a source of
+	// Argo CD's own. Otherwise a helm, kustomize or directory block in such a file is refused, as Argo CD refuses it.
+	OverridesMerged bool
 }
 
 // Origin is where an object was read. File is relative to the repo's root. Either part may be unknown.
@@ -113,6 +116,8 @@ func read(ctx context.Context, req Request, source render.Source, warn func(stri
 		Env:         variables,
 		Settings:    render.Settings{Helm: req.Settings.Helm, KustomizeBuildOptions: req.Settings.KustomizeBuildOptions},
 		Warn:        warn,
+
+		OverridesMerged: req.OverridesMerged,
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -38,6 +39,10 @@ type App struct {
 	Skipped []finding.Skipped
 	// Notes say what was assumed in rendering it.
 	Notes []string
+	// Substituted are the pinned revisions in whose place something else was rendered.
+	Substituted []string
+	// Absent is a file or a submodule that it needs, and that the checkout lacks.
+	Absent *checkout.AbsentError
 	// Found holds Argo CD's own objects among the output.
 	Found []Located
 	// Origins are the files that the output came from.
@@ -50,6 +55,9 @@ type App struct {
 	Autoscalers map[transform.Ref]bool
 	Problems    []Problem
 	HookKinds   []transform.Ref
+
+	// frozen is findFrozen, done once. [Inventory.Link] sets it.
+	frozen func() []transform.Ref
 }
 
 // Source is one source of an app.

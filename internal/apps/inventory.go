@@ -2,6 +2,7 @@ package apps
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
@@ -90,7 +91,9 @@ func (inv *Inventory) Link() {
 			deployment.ReplacedBy = new(w.Ref())
 		}
 	}
+	typos := map[Address]*suggest.Index{}
 	for _, a := range inv.Apps {
+		a.frozen = sync.OnceValue(a.findFrozen)
 		var open []Problem
 		for _, p := range a.Problems {
 			target := p.Autoscalers[0].Target.Canonical()
@@ -101,7 +104,11 @@ func (inv *Inventory) Link() {
 			if p.Workload == (transform.Ref{}) {
 				name := target.Name
 				target.Name = ""
-				if target.Name = suggest.Typo(name, peers[Address{a.Cluster, target}]); target.Name != "" {
+				kind := Address{a.Cluster, target}
+				if typos[kind] == nil {
+					typos[kind] = suggest.NewIndex(peers[kind])
+				}
+				if target.Name = typos[kind].Typo(name); target.Name != "" {
 					p.Workload = target
 				}
 			}

@@ -2,12 +2,13 @@ package apps
 
 import (
 	"context"
-	"os"
+	"errors"
+	"io/fs"
 	"path"
-	"path/filepath"
 	"sync"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
@@ -26,43 +27,65 @@ type Loader struct {
 	Excluded func(name string) bool
 	// Display, if set, names a file of a checkout for people.
 	Display func(home repo.Root, name string) string
-	// Export, if set, holds another revision of the checkout Exported, and is read in its place.
-	Exported, Export repo.Root
+	// Changed, if set, is the checkout of the change under test, and Base the revision that it is compared with.
+	Changed repo.Root
+	Base    string
 
 	mu    sync.Mutex
 	trees map[repo.Root]*Tree
+	// pins has the tree of each targetRevision that was asked for.
+	pins map[pin]func() resolved
+	// atBase is set if the loader renders Base. Its histories are then those of the work tree's loader.
+	atBase    bool
+	histories *histories
 }
 
 // Close removes the loader's temporary files.
 func (l *Loader) Close() {
-	for _, t := range l.trees {
-		t.remove()
+	if l.histories != nil && !l.atBase {
+		l.histories.close()
 	}
+}
+
+// ReadBase makes an unused loader render the base revision of head's, in place of the work tree.
+func (l *Loader) ReadBase(ctx context.Context, head *Loader) error {
+	top, err := head.history(ctx, head.Changed).Snapshot(head.Base)
+	if err != nil {
+		return err
+	}
+	l.Changed, l.Base, l.histories, l.atBase = head.Changed, head.Base, head.histories, true
+	l.trees = map[repo.Root]*Tree{l.Changed: newSnapshotTree(l, l.Changed, top)}
+	for _, dir := range l.Repos.dirs {
+		if home := repo.Root(dir); l.trees[home] == nil && l.Changed.Holds(dir) {
+			// Another clone inside the checkout is not in its history, and has only a work tree.
+			if inner, err := top.Sub(l.Changed.Name(dir)); err == nil {
+				l.trees[home] = newSnapshotTree(l, home, inner)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	for home, t := range l.trees {
+		t.workTree = head.Tree(ctx, home)
+	}
+	return nil
 }
 
 // Tree returns the checkout at home, as of the loader's revision.
 func (l *Loader) Tree(ctx context.Context, home repo.Root) *Tree {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.trees[home] != nil {
-		return l.trees[home]
-	}
-	root := home
-	if l.Export != "" && l.Exported.Holds(string(home)) {
-		// Another clone inside the checkout is not in its history.
-		exported := filepath.Join(string(l.Export), l.Exported.Name(string(home)))
-		if info, err := os.Lstat(exported); err == nil && info.IsDir() {
-			root = repo.Root(exported)
-		}
-	}
 	if l.trees == nil {
 		l.trees = map[repo.Root]*Tree{}
 	}
-	l.trees[home] = newTree(ctx, l, home, root)
+	if l.trees[home] == nil {
+		l.trees[home] = newTree(l, home, home, checkout.NewWorkTree(ctx, string(home)))
+	}
 	return l.trees[home]
 }
 
-// Folder returns where a source is, if its repo was supplied. A Helm repository's folder holds its charts, unpacked.
+// Folder returns where a source is, if its repo was supplied, whatever revision it is pinned to.
+// A Helm repository's folder holds its charts, unpacked.
 func (l *Loader) Folder(ctx context.Context, source argocd.Source) (Place, bool) {
 	dir, ok := l.Repos.Dir(source.RepoURL)
 	if !ok {
@@ -96,8 +119,10 @@ func (l *Loader) ValueFiles(ctx context.Context, a *App) []Place {
 	for _, source := range a.Spec.Sources {
 		chart, _ := l.Folder(ctx, source)
 		for _, name := range source.ValueFiles() {
-			if file, _, err := l.valueFile(ctx, a.Spec, chart, name); err == nil {
-				files = append(files, file)
+			if lender, rest, borrowed := lenderOf(a.Spec, name); !borrowed {
+				files = append(files, chart.join(name))
+			} else if p, ok := l.Folder(ctx, lender); ok {
+				files = append(files, p.join("/"+rest))
 			}
 		}
 	}

@@ -3,10 +3,10 @@ package apps
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -14,126 +14,177 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
+	"github.com/hpa-handover/hpa-handover/internal/render"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
-
-// overridesPrefix begins the names of the files that Argo CD merges into a source. Image Updater writes them.
-const overridesPrefix = ".argocd-source"
 
 type mapping = map[string]any
 
 // renderNative renders a source of Argo CD's own. That can do things that a plugin cannot, and Generate refuses
 // them, so each is first put in terms that Generate takes.
 func (l *Loader) renderNative(ctx context.Context, a *App, source *Source, req plugin.Request) error {
-	dir := source.Dir
-	blocks := mapping{"helm": mapping(source.Helm), "kustomize": mapping(source.Kustomize), "directory": mapping(source.Directory)}
-	for _, name := range []string{overridesPrefix + ".yaml", overridesPrefix + "-" + req.AppName + ".yaml"} {
-		if !dir.Tree.IsDir(dir.Name) {
-			break
+	// A block that a flag outranks is not read.
+	own := withParameters(req.Parameters, source.Source)[len(req.Parameters):]
+	blocks, err := readBlocks(own)
+	if err != nil {
+		return err
+	}
+	if err := source.mergeOverrides(&blocks, req.AppName); err != nil {
+		return err
+	}
+	// A version picks one of Argo CD's programs, and the plugin has its own.
+	if blocks.Kustomize != nil {
+		blocks.Kustomize.Version = ""
+	}
+	if blocks.Helm != nil {
+		blocks.Helm.Version = ""
+		if err := l.resolveRefs(ctx, a, blocks.Helm, source.Dir, expander(req)); err != nil {
+			return err
 		}
-		overrides, err := readMapping(dir.Tree, path.Join(dir.Name, name))
+	}
+	var adapted argocd.Source
+	if err := argocd.Decode(blocks, &adapted); err != nil {
+		return err
+	}
+	req.Parameters, req.OverridesMerged = withParameters(req.Parameters, adapted), true
+	return a.generate(ctx, req, source)
+}
+
+func readBlocks(parameters []plugin.Parameter) (blocks render.Source, err error) {
+	for _, p := range parameters {
+		if p.String == nil {
+			continue
+		}
+		if err := blocks.Parse(p.Name, *p.String); err != nil {
+			return blocks, fmt.Errorf("parameter %s: %w", p.Name, err)
+		}
+	}
+	return blocks, nil
+}
+
+// mergeOverrides reads the .argocd-source files, which Image Updater writes.
+func (s *Source) mergeOverrides(blocks *render.Source, appName string) error {
+	t := s.Dir.Tree
+	for _, name := range render.OverrideFiles(appName) {
+		file := path.Join(s.Dir.Name, name)
+		if !t.IsDir(s.Dir.Name) || t.IsDir(file) {
+			continue
+		}
+		overrides, err := readMapping(t, file)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return err
+		} else if overrides == nil {
+			continue
 		}
-		source.PluginBlocker = cmp.Or(source.PluginBlocker, overrideBlocker(path.Join(dir.Name, name), overrides))
-		root, err := dir.Tree.plain()
-		if err != nil {
-			return err
-		}
-		blocks = argocd.Merge(blocks, overrides)
-		req.RepoRoot, req.Path = string(root), filepath.Join(string(root), dir.Name)
-	}
-	block := func(name string) argocd.Block {
-		fields, _ := blocks[name].(mapping)
-		fields = maps.Clone(fields)
-		// It picks one of Argo CD's programs, and the plugin has its own.
-		delete(fields, "version")
-		return fields
-	}
-	adapted := argocd.Source{Helm: block("helm"), Kustomize: block("kustomize"), Directory: block("directory")}
-	if err := l.resolveRefs(ctx, a.Spec, adapted.Helm, dir); err != nil {
-		return err
-	}
-	req.Parameters = withParameters(req.Parameters, adapted)
-	return a.generate(ctx, req, source)
-}
-
-func overrideBlocker(file string, overrides mapping) error {
-	if overrides["plugin"] != nil {
-		return fmt.Errorf("%s has a plugin block, which overrides the Application's; move it into the Application", file)
-	}
-	for _, block := range BlockNames {
-		if overrides[block] != nil {
-			return fmt.Errorf("%s has a %s block, which Argo CD refuses beside a plugin; move it into the Application, or into the app's own files", file, block)
+		s.PluginBlocker = cmp.Or(s.PluginBlocker, overrideBlocker(file, overrides))
+		if err := blocks.Override(overrides); err != nil {
+			return fmt.Errorf("%s: %w", file, err)
 		}
 	}
 	return nil
 }
 
-// resolveRefs rewrites the value files that are named as $ref/path. Those of the chart's own checkout become paths
-// from its top. Generate reads no file outside it, so from the first of another checkout on, they are inlined.
-func (l *Loader) resolveRefs(ctx context.Context, a argocd.Application, helm argocd.Block, chart Place) error {
-	entries, _ := helm["valueFiles"].([]any)
-	var kept []any
-	var inlined mapping
-	for _, entry := range entries {
-		name, _ := entry.(string)
-		file, borrowed, err := l.valueFile(ctx, a, chart, name)
-		if err != nil {
-			return err
-		}
-		if borrowed {
-			entry = "/" + file.Name
-		}
-		if inlined == nil && file.Tree == chart.Tree {
-			kept = append(kept, entry)
+func overrideBlocker(file string, overrides mapping) error {
+	switch block := render.OverrideBlock(overrides, true); block {
+	case "":
+		return nil
+	case "plugin":
+		return fmt.Errorf("%s has a plugin block, which overrides the Application's; move it into the Application", file)
+	default:
+		return fmt.Errorf("%s has a %s block, which Argo CD refuses beside a plugin; move it into the Application, or into the app's own files", file, block)
+	}
+}
+
+// lenderOf returns the source that an entry of helm.valueFiles names as $ref/path, and the path.
+func lenderOf(a argocd.Application, entry string) (lender argocd.Source, name string, ok bool) {
+	first, rest, _ := strings.Cut(entry, "/")
+	i := slices.IndexFunc(a.Sources, func(source argocd.Source) bool { return source.Ref != "" && "$"+source.Ref == first })
+	if i < 0 {
+		return argocd.Source{}, "", false
+	}
+	return a.Sources[i], rest, true
+}
+
+// resolveRefs rewrites the value files that are named as $ref/path. Those of the chart's own tree become paths from
+// its top. Generate reads no file outside that, so from the first of another tree on, they are inlined.
+func (l *Loader) resolveRefs(ctx context.Context, a *App, helm *render.Helm, chart Place, expand func(string) string) error {
+	lenders := make([]*Tree, len(helm.ValueFiles))
+	for i, entry := range helm.ValueFiles {
+		lender, name, borrowed := lenderOf(a.Spec, entry)
+		if lenders[i] = chart.Tree; !borrowed {
 			continue
 		}
-		values, err := readMapping(file.Tree, file.Name)
-		if err != nil && (!errors.Is(err, fs.ErrNotExist) || helm["ignoreMissingValueFiles"] != true) {
+		top, ok := l.Folder(ctx, lender)
+		if !ok {
+			return &NotSuppliedError{lender}
+		}
+		var err error
+		if lenders[i], err = l.pinned(ctx, a, top.Tree, lender); err != nil {
+			return err
+		}
+		helm.ValueFiles[i] = "/" + name
+	}
+	if !slices.ContainsFunc(lenders, func(t *Tree) bool { return t != chart.Tree }) {
+		return nil
+	}
+	entries := make([]render.ValueFile, len(lenders))
+	for i, t := range lenders {
+		name := expand(helm.ValueFiles[i])
+		if entries[i] = (render.ValueFile{Root: t.Root, Path: name}); isURL(name) {
+			continue
+		}
+		file := Place{Tree: t, Name: chart.Name}.join(name)
+		if err := prepareValueFile(file); err != nil {
+			return fmt.Errorf("helm.valueFiles[%d]: %w", i, err)
+		}
+		entries[i].Path = filepath.Join(string(t.Root), file.Name)
+	}
+	files, warnings, err := render.ExpandValueFiles(ctx, entries, helm.IgnoreMissingValueFiles)
+	if err != nil {
+		return err
+	}
+	a.Notes = append(a.Notes, warnings...)
+	return inlineValues(helm, files, chart.Tree, lenders)
+}
+
+func isURL(name string) bool { return strings.Contains(name, "://") }
+
+func inlineValues(helm *render.Helm, files []render.ValueFile, own *Tree, trees []*Tree) error {
+	helm.ValueFiles = nil
+	var inlined mapping
+	for _, file := range files {
+		name := file.Path
+		if !isURL(name) {
+			name = "/" + file.Root.Name(name)
+		}
+		if inlined == nil && file.Root == own.Root {
+			helm.ValueFiles = append(helm.ValueFiles, strings.ReplaceAll(name, "$", "$$"))
+			continue
+		} else if isURL(name) {
+			return errors.New("helm.valueFiles: a URL after a file of another repo is not supported; pipe the app's manifests to hpa-handover check -")
+		}
+		values, err := readMapping(trees[slices.IndexFunc(trees, func(t *Tree) bool { return t.Root == file.Root })], name[1:])
+		if err != nil {
 			return fmt.Errorf("helm.valueFiles: %w", err)
 		}
 		inlined = argocd.Merge(inlined, values)
 	}
-	if len(entries) > 0 {
-		helm["valueFiles"] = kept
-	}
 	if inlined == nil {
 		return nil
 	}
-	own, ok := helm["valuesObject"].(mapping)
-	if !ok {
-		text, _ := helm["values"].(string)
-		value, err := manifest.ReadValue(text)
-		if err != nil {
-			return fmt.Errorf("helm.values: %w", err)
-		}
-		own, _ = value.(mapping)
+	value, err := manifest.ReadValue(cmp.Or(string(helm.ValuesObject), helm.Values))
+	if err != nil {
+		return fmt.Errorf("helm.values: %w", err)
 	}
-	helm["valuesObject"] = argocd.Merge(inlined, own)
-	return nil
-}
-
-// valueFile locates an entry of helm.valueFiles. It is borrowed if it is named through another source's ref.
-func (l *Loader) valueFile(ctx context.Context, a argocd.Application, chart Place, name string) (file Place, borrowed bool, err error) {
-	first, rest, _ := strings.Cut(name, "/")
-	if i := slices.IndexFunc(a.Sources, func(source argocd.Source) bool { return source.Ref != "" && "$"+source.Ref == first }); i >= 0 {
-		lender, ok := l.Folder(ctx, a.Sources[i])
-		if !ok {
-			return Place{}, true, &NotSuppliedError{a.Sources[i]}
-		}
-		return Place{Tree: lender.Tree, Name: path.Join(".", rest)}, true, nil
-	}
-	if path.IsAbs(name) {
-		chart.Name = "."
-	}
-	return Place{Tree: chart.Tree, Name: path.Join(chart.Name, name)}, false, nil
+	last, _ := value.(mapping)
+	helm.ValuesObject, err = json.Marshal(argocd.Merge(inlined, last))
+	return err
 }
 
 func readMapping(t *Tree, name string) (mapping, error) {
-	data, err := t.ReadFile(name)
+	data, err := t.readTracked(name)
 	if err != nil {
 		return nil, err
 	}

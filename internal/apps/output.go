@@ -16,6 +16,11 @@ import (
 
 // generate keeps of a source's output only what the commands read, so that memory does not follow the repo's size.
 func (a *App) generate(ctx context.Context, req plugin.Request, source *Source) error {
+	if req.Input == nil {
+		if err := prepareInputs(source.Dir, req); err != nil {
+			return err
+		}
+	}
 	resp, err := plugin.Generate(ctx, req)
 	if err != nil && req.RepoRoot != "" {
 		return errors.New(repo.Root(req.RepoRoot).Shorten(err.Error()))
@@ -44,7 +49,7 @@ func (a *App) generate(ctx context.Context, req plugin.Request, source *Source) 
 		}
 		o, after, ref := locate(i), afterPlugin[0], transform.RefOf(obj, req.Namespace)
 		afterPlugin = afterPlugin[1:]
-		a.Origins[Place{Tree: source.Dir.Tree, Name: o.At.Name}] = true
+		a.Origins[Place{Tree: source.Dir.Tree.own(), Name: o.At.Name}] = true
 		if argocd.IsOwn(obj) {
 			a.Found = append(a.Found, o)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
@@ -90,6 +91,9 @@ func (a *App) skipFor(err error) {
 		a.Skip(finding.RepoNotSupplied, missing.Error(), fix)
 	} else if needs, ok := errors.AsType[*appset.NeedsClusterError](err); ok {
 		a.Skip(finding.NeedsCluster, needs.Error(), "Check the apps that it made: kubectl get applications.argoproj.io -A -o yaml | hpa-handover check -")
+	} else if absent, ok := errors.AsType[*checkout.AbsentError](err); ok {
+		a.Absent = absent
+		a.Skip(finding.Failed, err.Error(), absent.Fix())
 	} else if errors.As(err, new(otherPluginError)) {
 		a.Skip(finding.OtherPlugin, err.Error(), "Pipe that plugin's output to hpa-handover check -")
 	} else if err != nil {
@@ -137,11 +141,23 @@ func (l *Loader) renderSource(ctx context.Context, a *App, source *Source) error
 		return fmt.Errorf("its path %s is outside the repo", dir.Name)
 	case l.Excluded != nil && l.Excluded(dir.Name):
 		return nil
-	case !dir.Tree.IsDir(dir.Name) && source.Chart != "":
+	}
+	var err error
+	if dir.Tree, err = l.pinned(ctx, a, dir.Tree, source.Source); err != nil {
+		return err
+	}
+	switch _, _, err := dir.Tree.extract(dir.Name); {
+	case isAbsent(err):
+		return err
+	case dir.Tree.IsDir(dir.Name):
+	case source.Chart != "":
 		return &NotSuppliedError{source.Source}
-	case !dir.Tree.IsDir(dir.Name):
+	case dir.Tree != dir.Tree.own():
+		return fmt.Errorf("its path %s is not a folder at targetRevision %s; correct one of them", dir.Name, source.TargetRevision)
+	default:
 		return fmt.Errorf("its path %s is not a folder of the checkout; correct it, or remove the app", dir.Name)
 	}
+	a.noteChartVersion(dir, source.Source)
 	req := l.request(a)
 	source.Dir, req.Path, req.RepoRoot = dir, dir.Path(), string(dir.Tree.Root)
 	req.SourcePath, req.Variables = source.Path, source.Variables(a.Spec.Project)

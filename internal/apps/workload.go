@@ -90,6 +90,9 @@ func (w *Workload) Situation(command finding.Command, guards predict.Guards) fin
 		Annotated: []map[string]string{Annotations(w.App.Set())}, Incomplete: len(w.App.Skipped) > 0,
 		Replaces: w.Replaces, ReplacedBy: w.ReplacedBy, Frozen: w.App.frozen,
 	}
+	if s.Frozen == nil {
+		s.Frozen = w.App.findFrozen
+	}
 	for _, scaler := range w.Scalers {
 		s.Annotated = append(s.Annotated, Annotations(scaler.Object))
 	}
@@ -108,8 +111,8 @@ func (w *Workload) Target() transform.Target {
 	return target
 }
 
-// frozen returns the workloads that nothing scales, and whose count a rule covers.
-func (a *App) frozen() []transform.Ref {
+// findFrozen returns the workloads that nothing scales, and whose count a rule covers.
+func (a *App) findFrozen() []transform.Ref {
 	var refs []transform.Ref
 	if len(a.Spec.IgnoreDifferences)+len(a.Spec.GlobalRules) == 0 {
 		return nil

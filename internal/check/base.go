@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
@@ -21,34 +23,71 @@ type past struct {
 	autoscalers map[apps.Address]bool
 	// early gives a workload as it is synced if the commit arrives before its Application's change does.
 	early map[*apps.Workload]*apps.Workload
+	// absent names the apps that need a file which the checkout lacks, at either revision. That file may have changed.
+	absent map[string]bool
 }
 
 func (c *checker) compareWith(ctx context.Context, base *apps.Inventory, loader *apps.Loader) {
-	p := &past{before: pair(c.inventory, base), byAddress: map[apps.Address]*apps.Workload{}, autoscalers: map[apps.Address]bool{}, early: map[*apps.Workload]*apps.Workload{}}
+	p := &past{
+		before: pair(c.inventory, base), byAddress: map[apps.Address]*apps.Workload{}, autoscalers: map[apps.Address]bool{},
+		early: map[*apps.Workload]*apps.Workload{}, absent: map[string]bool{},
+	}
 	for w := range base.Workloads {
 		p.byAddress[w.Address()] = w
 	}
 	unknown := unknownPasts(c.inventory, base)
+	c.listUnseenPins(base)
 	for _, a := range c.inventory.Apps {
 		for ref := range a.Autoscalers {
 			p.autoscalers[apps.Address{Cluster: a.Cluster, Ref: ref}] = true
 		}
-		skipped, isUnknown := unknown[a]
+		why, isUnknown := unknown[a]
+		p.absent[a.Name] = p.absent[a.Name] || why.absent || a.Absent != nil
+		uncompared := false
 		for _, w := range a.Workloads {
 			switch {
 			case p.before[w] != nil:
 			case !isUnknown:
 				p.before[w] = nil
-			case a.Selected:
-				c.Skipped = append(c.Skipped, finding.Skipped{
-					App: a.Name, File: a.At.File(), Line: a.At.Line, Reason: finding.NoBase,
-					Message: fmt.Sprintf("it was checked, but not compared with %s, where: %s", c.Base, skipped.Message),
-				})
+			default:
+				uncompared = true
 			}
+		}
+		switch {
+		case !a.Selected:
+		case why.absent && a.Absent == nil && len(a.Workloads) > 0:
+			// The change cannot have fixed this, and a fetch will.
+			c.notCompared(a, finding.Failed, why.Message, why.Fix)
+		case uncompared:
+			c.notCompared(a, finding.NoBase, why.Message, "")
 		}
 		p.renderEarly(ctx, a, loader)
 	}
 	c.past = p
+}
+
+func (c *checker) notCompared(a *apps.App, reason finding.Reason, why, fix string) {
+	c.Skipped = append(c.Skipped, finding.Skipped{
+		App: a.Name, File: a.At.File(), Line: a.At.Line, Reason: reason, Fix: fix,
+		Message: fmt.Sprintf("it was checked, but not compared with %s, where: %s", c.Base, why),
+	})
+}
+
+// listUnseenPins lists each app whose pin has moved, if something else was rendered in place of the old or the new one.
+func (c *checker) listUnseenPins(base *apps.Inventory) {
+	old := map[[2]string]*apps.App{}
+	for _, a := range base.Apps {
+		old[[2]string{a.Name}], old[[2]string{a.Name, a.At.Name}] = a, a
+	}
+	for _, a := range c.inventory.Apps {
+		before := cmp.Or(old[[2]string{a.Name, a.At.Name}], old[[2]string{a.Name}])
+		if !a.Selected || before == nil || len(before.Skipped)+len(a.Skipped) > 0 || slices.Equal(before.Substituted, a.Substituted) {
+			continue
+		}
+		lacking := slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Substituted, a.Substituted))))
+		c.notCompared(a, finding.NoBase, "its revision was another, and the checkout lacks "+strings.Join(lacking, " and "),
+			"Fetch the tags and branches that it names; of a chart from a Helm repository, check sees one version")
+	}
 }
 
 // pair matches each workload with its past self: in the same app if it can, and else wherever it has moved from.
@@ -78,20 +117,28 @@ func pair(head, base *apps.Inventory) map[*apps.Workload]*apps.Workload {
 	return before
 }
 
+// unknownPast is why the base revision did not render. absent is set if the checkout lacks a file of that revision.
+type unknownPast struct {
+	finding.Skipped
+	absent bool
+}
+
 // unknownPasts returns the apps that the base revision could not render, or whose parents or files it could not.
-func unknownPasts(head, base *apps.Inventory) map[*apps.App]finding.Skipped {
-	byApp, byFile := map[string]finding.Skipped{}, map[string]finding.Skipped{}
+func unknownPasts(head, base *apps.Inventory) map[*apps.App]unknownPast {
+	byApp, byFile := map[string]unknownPast{}, map[string]unknownPast{}
 	for _, a := range base.Apps {
-		if len(a.Skipped) > 0 {
-			byApp[a.Name] = a.Skipped[0]
+		if a.Absent != nil {
+			byApp[a.Name] = unknownPast{finding.Skipped{Message: a.Absent.Error(), Fix: a.Absent.Fix()}, true}
+		} else if len(a.Skipped) > 0 {
+			byApp[a.Name] = unknownPast{Skipped: a.Skipped[0]}
 		}
 	}
 	for _, skipped := range base.Skipped {
 		if skipped.Reason == finding.Failed {
-			byFile[skipped.File] = skipped
+			byFile[skipped.File] = unknownPast{Skipped: skipped}
 		}
 	}
-	unknown := map[*apps.App]finding.Skipped{}
+	unknown := map[*apps.App]unknownPast{}
 	for _, a := range head.Apps {
 		skipped, ok := byApp[a.Name]
 		if !ok {
@@ -118,10 +165,12 @@ func (p *past) renderEarly(ctx context.Context, a *apps.App, loader *apps.Loader
 	early := &apps.App{Name: a.Name, At: a.At, Object: old.Object, Spec: old.Spec, Cluster: a.Cluster}
 	loader.Render(ctx, early)
 	(&apps.Inventory{Apps: []*apps.App{early}, Settings: []apps.Settings{{Rules: old.Spec.GlobalRules}}}).Link()
+	byAddress := map[apps.Address]*apps.Workload{}
+	for _, w := range early.Workloads {
+		byAddress[w.Address()] = w
+	}
 	for _, w := range a.Workloads {
-		if i := slices.IndexFunc(early.Workloads, func(e *apps.Workload) bool { return e.Address() == w.Address() }); i >= 0 {
-			p.early[w] = early.Workloads[i]
-		}
+		p.early[w] = byAddress[w.Address()]
 	}
 }
 
@@ -225,7 +274,7 @@ func (c *checker) dropKnown(base finding.Report) {
 		failed[[2]string{s.App, s.File}] = failed[[2]string{s.App, s.File}] || s.Reason == finding.Failed
 	}
 	for i, s := range c.Skipped {
-		if s.Reason == finding.Failed && failed[[2]string{s.App, s.File}] {
+		if s.Reason == finding.Failed && failed[[2]string{s.App, s.File}] && !c.past.absent[s.App] {
 			c.Skipped[i].Reason = finding.FailedAtBase
 		}
 	}

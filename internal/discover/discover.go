@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
-	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/render/child"
 	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 	"github.com/hpa-handover/hpa-handover/plugin"
@@ -76,20 +75,19 @@ func (r *Result) find(ctx context.Context, opts Options) error {
 	}
 	head, base := newSearch(l, opts), newSearch(l, opts)
 	r.Loader, r.closers = head.loader, append(r.closers, head.loader.Close, base.loader.Close)
-	// The export comes first, so that a wrong revision is told at once.
+	head.loader.Changed, head.loader.Base = l.first, opts.Base
+	// The base comes first, so that a wrong revision is told at once.
 	if opts.Base != "" {
-		export, remove, err := child.Scratch()
-		if err != nil {
-			return err
-		}
-		r.closers = append(r.closers, remove)
-		if err := checkout.Export(ctx, string(l.first), opts.Base, export); err != nil {
+		if err := base.loader.ReadBase(ctx, head.loader); err != nil {
 			return fmt.Errorf("--base: %w", err)
 		}
-		base.loader.Exported, base.loader.Export = l.first, repo.Root(export)
 	}
-	if r.Head, err = head.run(ctx); err != nil || opts.Base == "" {
+	if r.Head, err = head.run(ctx); err != nil {
 		return err
+	}
+	listed := map[absentFile]bool{}
+	if r.Head.Skipped = append(r.Head.Skipped, head.listAbsent(listed, "")...); opts.Base == "" {
+		return nil
 	}
 	if l.stdin && len(r.Head.Apps[0].Workloads) > 0 {
 		return errors.New("--base: workloads on standard input have no past to compare with; name their folder, or pipe Applications")
@@ -101,6 +99,7 @@ func (r *Result) find(ctx context.Context, opts Options) error {
 	if r.Base, err = base.run(ctx); err != nil {
 		return fmt.Errorf("--base: %w", err)
 	}
+	r.Head.Skipped = append(r.Head.Skipped, base.listAbsent(listed, "at "+opts.Base+", ")...)
 	return nil
 }
 

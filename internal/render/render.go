@@ -48,6 +48,8 @@ type Request struct {
 	Settings Settings
 	// Warn, if set, is told where the result depends on the version of Argo CD.
 	Warn func(string)
+	// OverridesMerged says that Source already holds the folder's .argocd-source files.
+	OverridesMerged bool
 }
 
 // Render returns the app's objects, and leaves its folder unchanged. It is safe for concurrent use.
@@ -109,8 +111,10 @@ func render(ctx context.Context, req Request) ([]manifest.Object, error) {
 			return directory.RenderFile(ctx, root, path, orZero(req.Source.Directory), app)
 		}
 	}
-	if err := refuseOverrides(root, path, req.AppName); err != nil {
-		return nil, err
+	if !req.OverridesMerged {
+		if err := refuseOverrides(root, path, req.AppName); err != nil {
+			return nil, err
+		}
 	}
 	if tool == "" {
 		if tool, err = discover(path); err != nil {

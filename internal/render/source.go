@@ -1,16 +1,12 @@
 package render
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/render/kustomize"
-	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 	"github.com/hpa-handover/hpa-handover/internal/render/source"
 )
 
@@ -23,9 +19,22 @@ type (
 
 // Source holds at most one block. With none, the folder's files pick the renderer.
 type Source struct {
-	Helm      *Helm
-	Kustomize *Kustomize
-	Directory *Directory
+	Helm      *Helm      `json:"helm,omitempty"`
+	Kustomize *Kustomize `json:"kustomize,omitempty"`
+	Directory *Directory `json:"directory,omitempty"`
+}
+
+// Parse reads the YAML text of the block with a name. It skips any other name.
+func (s *Source) Parse(name, text string) (err error) {
+	switch tool(name) {
+	case helmTool:
+		s.Helm, err = source.Parse[Helm](name, text)
+	case kustomizeTool:
+		s.Kustomize, err = source.Parse[Kustomize](name, text)
+	case directoryTool:
+		s.Directory, err = source.Parse[Directory](name, text)
+	}
+	return err
 }
 
 // ParseHelm reads the YAML text of a helm block.
@@ -81,49 +90,39 @@ func (s Source) tool() (tool, error) {
 	return "", fmt.Errorf("%s and %s are both set, and a source has one renderer: remove one", picked[0], picked[1])
 }
 
-// discover follows Argo CD: any name that ends in Chart.yaml counts, and the last telling name wins.
 func discover(dir string) (tool, error) {
 	entries, err := os.ReadDir(dir)
-	found := directoryTool
+	var files []string
 	for _, entry := range entries {
+		if !entry.IsDir() {
+			files = append(files, entry.Name())
+		}
+	}
+	return toolOf(files), err
+}
+
+// toolOf follows Argo CD: any name that ends in Chart.yaml counts, and the last telling name wins.
+func toolOf(files []string) tool {
+	found := directoryTool
+	for _, name := range files {
 		switch {
-		case entry.IsDir():
-		case strings.HasSuffix(entry.Name(), "Chart.yaml"):
+		case strings.HasSuffix(name, "Chart.yaml"):
 			found = helmTool
-		case kustomize.IsKustomization(entry.Name()):
+		case kustomize.IsKustomization(name):
 			found = kustomizeTool
 		}
 	}
-	return found, err
+	return found
 }
 
-// refuseOverrides gives by hand the failure that Argo CD gives before it calls a plugin, where it merges these files
-// into the source and finds two renderers.
-func refuseOverrides(root repo.Root, dir, appName string) error {
-	names := []string{".argocd-source.yaml"}
-	if appName != "" {
-		names = append(names, ".argocd-source-"+appName+".yaml")
+// Picked returns a source with only the block of the renderer that a folder with these sorted files gets.
+func (s Source) Picked(files []string) Source {
+	picked, _ := s.tool()
+	switch cmp.Or(picked, toolOf(files)) {
+	case helmTool:
+		return Source{Helm: new(orZero(s.Helm))}
+	case kustomizeTool:
+		return Source{Kustomize: new(orZero(s.Kustomize))}
 	}
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			continue
-		}
-		data, err := root.ReadFile(path, new(manifest.Budget))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		value, err := manifest.ReadValue(string(data))
-		if err != nil {
-			return fmt.Errorf("%s: %w", root.Name(path), err)
-		}
-		fields, _ := value.(map[string]any)
-		for _, block := range []tool{helmTool, kustomizeTool, directoryTool} {
-			if fields[string(block)] != nil {
-				return fmt.Errorf("%s has a %s block, which Argo CD refuses beside a plugin: move it into the plugin's %[2]s parameter, "+
-					"or into the app's own files", root.Name(path), block)
-			}
-		}
-	}
-	return nil
+	return Source{Directory: new(orZero(s.Directory))}
 }

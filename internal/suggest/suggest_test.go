@@ -1,6 +1,9 @@
 package suggest
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func TestNearest(t *testing.T) {
 	known := []string{"helm", "hook", "targets", "networkPolicy"}
@@ -20,6 +23,19 @@ func TestTypo(t *testing.T) {
 	for name, want := range map[string]string{"cart": "carts", "Orders": "orders", "payment": ""} {
 		if got := Typo(name, []string{"carts", "orders"}); got != want {
 			t.Errorf("Typo(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestIndexFindsASlipAtEitherEnd(t *testing.T) {
+	var known []string
+	for i := range 1000 {
+		known = append(known, fmt.Sprintf("api-%d", i), fmt.Sprintf("web-%d", i))
+	}
+	ix := NewIndex(append(known, "checkout"))
+	for name, want := range map[string]string{"checkuot": "checkout", "Zheckout": "checkout", "veb-512": "web-512", "database": ""} {
+		if got := ix.Typo(name); got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 }

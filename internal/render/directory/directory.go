@@ -61,12 +61,22 @@ func RenderFile(ctx context.Context, root repo.Root, path string, block source.D
 	return objs, err
 }
 
-func (r *renderer) list(ctx context.Context) ([]string, error) {
-	include, err := matcher("include", r.block.Include, true)
+// Filter reports whether the block takes a file, by its path from the app's folder.
+func Filter(block source.Directory) (func(name string) bool, error) {
+	include, err := matcher("include", block.Include, true)
 	if err != nil {
 		return nil, err
 	}
-	exclude, err := matcher("exclude", r.block.Exclude, false)
+	exclude, err := matcher("exclude", block.Exclude, false)
+	return func(name string) bool { return hasExtension(block, name) && include(name) && !exclude(name) }, err
+}
+
+func hasExtension(block source.Directory, name string) bool {
+	return block.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(name))
+}
+
+func (r *renderer) list(ctx context.Context) ([]string, error) {
+	takes, err := Filter(r.block)
 	if err != nil {
 		return nil, err
 	}
@@ -79,12 +89,12 @@ func (r *renderer) list(ctx context.Context) ([]string, error) {
 			return fs.SkipDir
 		case entry.IsDir():
 			return ctx.Err()
-		case !r.block.DisableExtensionFilter && !slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, filepath.Ext(path)):
+		case !hasExtension(r.block, path):
 			return nil
 		}
 		// Argo CD refuses a symlink that leaves the repo even when a glob excludes it.
 		regular, err := r.isRegular(path, entry)
-		if name := repo.Root(r.dir).Name(path); regular && include(name) && !exclude(name) {
+		if regular && takes(repo.Root(r.dir).Name(path)) {
 			files = append(files, path)
 		}
 		return err

@@ -1,0 +1,208 @@
+package apps
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/hpa-handover/hpa-handover/internal/appset"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/checkout"
+	"github.com/hpa-handover/hpa-handover/internal/render/repo"
+)
+
+// targetVariables name the branch that a pull request is to be merged into.
+var targetVariables = []string{"GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"}
+
+// histories has the past of each checkout.
+type histories struct {
+	mu     sync.Mutex
+	byHome map[repo.Root]*history
+}
+
+type history struct {
+	*checkout.Repo
+	// unpinned returns the branches that mean the work tree.
+	unpinned func() []string
+}
+
+func (h *histories) close() {
+	for _, past := range h.byHome {
+		past.Close()
+	}
+}
+
+func (l *Loader) history(ctx context.Context, home repo.Root) *history {
+	l.mu.Lock()
+	if l.histories == nil {
+		l.histories = &histories{byHome: map[repo.Root]*history{}}
+	}
+	all := l.histories
+	l.mu.Unlock()
+
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byHome[home] == nil {
+		past := checkout.Open(ctx, string(home))
+		all.byHome[home] = &history{past, sync.OnceValue(func() []string { return append(past.OwnBranches(), l.targetBranches(past, home)...) })}
+	}
+	return all.byHome[home]
+}
+
+// targetBranches returns those that the change will land on. Another repo's branch of that name is not one of them.
+func (l *Loader) targetBranches(past *checkout.Repo, home repo.Root) (branches []string) {
+	if l.Base != "" && home == l.Changed {
+		branches = past.BranchesOf(l.Base)
+	}
+	if cwd, _ := repo.Open("."); l.Changed == "" || home == l.Changed || home.Holds(string(cwd)) {
+		for _, name := range targetVariables {
+			branches = append(branches, os.Getenv(name))
+		}
+	}
+	return branches
+}
+
+type pin struct {
+	home     repo.Root
+	revision string
+}
+
+// resolved is what a targetRevision stands for.
+type resolved struct {
+	tree   *Tree
+	commit string
+	// lacking says why tree is not that revision.
+	lacking string
+	err     error
+}
+
+// own returns the tree that a PATH names, even if t is another revision of it.
+func (t *Tree) own() *Tree {
+	if t == nil {
+		return nil
+	}
+	return t.unpinned
+}
+
+// pinned returns the tree of a source's targetRevision. If the checkout t lacks that, it returns t, with a note.
+func (l *Loader) pinned(ctx context.Context, a *App, t *Tree, source argocd.Source) (*Tree, error) {
+	revision := source.TargetRevision
+	if source.Chart != "" || revision == "" || revision == "HEAD" {
+		return t, nil
+	}
+	l.mu.Lock()
+	if l.pins == nil {
+		l.pins = map[pin]func() resolved{}
+	}
+	resolve := l.pins[pin{t.Home, revision}]
+	if resolve == nil {
+		resolve = sync.OnceValue(func() resolved { return l.resolve(ctx, t, revision) })
+		l.pins[pin{t.Home, revision}] = resolve
+	}
+	l.mu.Unlock()
+
+	r, name := resolve(), fmt.Sprintf("revision %s of %s", revision, NormalizeURL(source.RepoURL))
+	switch {
+	case r.err != nil:
+		return nil, fmt.Errorf("%s: %w", name, r.err)
+	case r.lacking != "":
+		a.substitute(name, fmt.Sprintf("the work tree was rendered in place of %s, because %s.", name, r.lacking))
+	case r.tree != t && (a.At.Tree == nil || a.At.Tree.Home == t.Home || t.Home == l.Changed):
+		// Whoever edits this checkout would expect the edits to count.
+		a.note(fmt.Sprintf("%s was rendered from commit %.12s, and not from the work tree.", name, r.commit))
+	}
+	return r.tree, nil
+}
+
+func (l *Loader) resolve(ctx context.Context, t *Tree, revision string) resolved {
+	past := l.history(ctx, t.Home)
+	if slices.Contains(past.unpinned(), strings.TrimPrefix(revision, "refs/heads/")) {
+		return resolved{tree: t}
+	}
+	commit, err := past.Target(revision)
+	switch {
+	case !checkout.IsRepo(string(t.Home)):
+		return resolved{tree: t, lacking: "its folder is not the top of a Git checkout"}
+	case err != nil:
+		return resolved{tree: t, lacking: "Git failed: " + err.Error()}
+	case commit == "":
+		return resolved{tree: t, lacking: "the checkout lacks that revision; fetch it"}
+	case commit == past.Head() && !l.atBase:
+		return resolved{tree: t}
+	}
+	snapshot, err := past.Snapshot(commit)
+	if err != nil {
+		return resolved{err: err}
+	}
+	at := newSnapshotTree(l, t.Home, snapshot)
+	at.unpinned = t
+	return resolved{tree: at, commit: commit}
+}
+
+func (a *App) note(text string) {
+	if !slices.Contains(a.Notes, text) {
+		a.Notes = append(a.Notes, text)
+	}
+}
+
+func (a *App) substitute(revision, note string) {
+	if a.note(note); !slices.Contains(a.Substituted, revision) {
+		a.Substituted = append(a.Substituted, revision)
+	}
+}
+
+// noteChartVersion compares a chart that the user pulled with the one that Argo CD will pull.
+func (a *App) noteChartVersion(dir Place, source argocd.Source) {
+	if source.Chart == "" || source.TargetRevision == "" {
+		return
+	}
+	// The renderer reports a file that is broken.
+	chart, _ := readMapping(dir.Tree, path.Join(dir.Name, "Chart.yaml"))
+	have := fmt.Sprint(chart["version"])
+	version, notVersion := semver.NewVersion(have)
+	wanted, notRange := semver.NewConstraint(source.TargetRevision)
+	if chart["version"] == nil || have == source.TargetRevision || notVersion == nil && notRange == nil && wanted.Check(version) {
+		return
+	}
+	name := fmt.Sprintf("version %s of the chart %s", source.TargetRevision, source.Chart)
+	a.substitute(name, fmt.Sprintf("version %s was rendered in place of %s; pull that one with helm pull --untar --version.", have, name))
+}
+
+// generatorRepo returns what a git generator of the set reads.
+func (l *Loader) generatorRepo(ctx context.Context, set *App, url, revision string) (appset.Repo, error) {
+	source := argocd.Source{RepoURL: url, TargetRevision: revision}
+	top, ok := l.Folder(ctx, source)
+	if !ok {
+		return nil, &NotSuppliedError{source}
+	}
+	t, err := l.pinned(ctx, set, top.Tree, source)
+	return trackedFiles{t}, err
+}
+
+// trackedFiles shows a generator what the checkout lacks too, so that an app there fails, and does not vanish.
+type trackedFiles struct{ tree *Tree }
+
+func (f trackedFiles) ReadFile(name string) ([]byte, error) { return f.tree.readTracked(name) }
+
+func (f trackedFiles) Files() ([]string, error) {
+	listing, err := f.tree.listing()
+	if len(listing.Absent) == 0 {
+		return listing.Files, err
+	}
+	files := slices.Clone(listing.Files)
+	for _, absent := range listing.Absent {
+		if absent.Cause == checkout.Submodule {
+			files = append(files, path.Join(absent.Name, ".git"))
+		} else {
+			files = append(files, absent.Name)
+		}
+	}
+	slices.Sort(files)
+	return files, err
+}
