@@ -20,6 +20,7 @@ func (a *App) generate(ctx context.Context, req plugin.Request, source *Source) 
 		if err := prepareInputs(source.Dir, req); err != nil {
 			return err
 		}
+		a.noteUnlisted(source.Dir.Tree)
 	}
 	resp, err := plugin.Generate(ctx, req)
 	if err != nil && req.RepoRoot != "" {

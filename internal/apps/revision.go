@@ -157,6 +157,17 @@ func (a *App) substitute(revision, note string) {
 	}
 }
 
+// noteUnlisted covers a checkout that Git refuses to read, such as another user's.
+func (a *App) noteUnlisted(t *Tree) {
+	if t.snapshot != nil || !checkout.IsRepo(string(t.Home)) {
+		return
+	}
+	if _, err := t.listing(); err != nil {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		a.note("it is unknown whether the checkout has all of its files and submodules: " + reason)
+	}
+}
+
 // noteChartVersion compares a chart that the user pulled with the one that Argo CD will pull.
 func (a *App) noteChartVersion(dir Place, source argocd.Source) {
 	if source.Chart == "" || source.TargetRevision == "" {

@@ -203,3 +203,24 @@ func TestBaseInAPartialClone(t *testing.T) {
 		})
 	}
 }
+
+// This is the clone that the sparse-checkout input of actions/checkout makes.
+func TestBaseInASparsePartialClone(t *testing.T) {
+	shop(scaled(2), "").with(files{".gitignore": "*.o\n", "other/big.yaml": "a: 1\n"}).enter(t)
+	commit(t)
+	shop(scaled(-1), "").write(t, ".")
+	commit(t)
+	git(t, "config", "uploadpack.allowFilter", "true")
+	remote, _ := os.Getwd()
+	t.Chdir(t.TempDir())
+	git(t, "clone", "--quiet", "--no-checkout", "--filter=blob:none", "file://"+remote, ".")
+	git(t, "sparse-checkout", "set", "--no-cone", "/shop/", "/argocd/")
+	git(t, "checkout", "--quiet")
+	git(t, "remote", "add", "upstream", repoURL)
+	before := readAll(t)
+	expect(t, run(t, options{Base: "HEAD~1"}), "replicas-deleted shop", "?failed .")
+	expect(t, run(t, options{Base: "HEAD~1", Exclude: []string{"other"}}), "replicas-deleted shop")
+	if !maps.Equal(readAll(t), before) {
+		t.Error("the clone changed")
+	}
+}

@@ -26,6 +26,10 @@ func list(ctx context.Context, dir string) (Listing, error) {
 	}
 	entries, err := readIndex(ctx, dir, "--others", "--exclude-standard")
 	if err != nil {
+		// A sparse, partial clone may lack its .gitignore, and Git would have to fetch that.
+		entries, err = readIndex(ctx, dir, "--others")
+	}
+	if err != nil {
 		return Listing{}, err
 	}
 	var l Listing
@@ -159,7 +163,7 @@ func (w *WorkTree) Type(name string) (fs.FileMode, error) {
 	case g.inDir[name] != nil, absent != nil && absent.Cause == Submodule:
 		return fs.ModeDir, nil
 	case absent != nil:
-		return 0, nil
+		err = nil
 	}
 	return 0, err
 }
