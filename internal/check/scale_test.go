@@ -128,6 +128,14 @@ var shapes = []struct {
 		}
 		return repo, paths
 	}},
+	{"paths-with-no-application", 50, func(n int) (repo files, paths []string) {
+		repo = files{}
+		for i := range n {
+			paths = append(paths, fmt.Sprint("apps/app-", i))
+			repo[paths[i]+"/web.yaml"] = deployment(fmt.Sprint("web-", i), 2) + hpa("web", fmt.Sprint("web-", i))
+		}
+		return repo, paths
+	}},
 }
 
 // BenchmarkGrowth compares each shape with ten times its size.

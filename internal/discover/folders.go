@@ -71,9 +71,8 @@ func (s *search) bootstrap(ctx context.Context, t *apps.Tree) {
 }
 
 // addFoldersWithoutApp takes a scope that no Application speaks of as an app's folder, or as a folder of such folders.
-func (s *search) addFoldersWithoutApp(ctx context.Context, sc *scope) {
+func (s *search) addFoldersWithoutApp(sc *scope, taken nameSet) {
 	t, ix := sc.Tree, s.indexes[sc.Tree]
-	taken := s.sourceFolders(ctx, t, s.Apps)
 	add := func(name string) *apps.App {
 		if taken[name] {
 			return new(apps.App)
@@ -91,9 +90,9 @@ func (s *search) addFoldersWithoutApp(ctx context.Context, sc *scope) {
 	for _, name := range ix.tops(sc.Name) {
 		add(name)
 	}
-	for _, f := range ix.files {
+	for _, f := range sc.files {
 		_, inBuild := ix.builds[path.Dir(f.name)]
-		if within(f.name, sc.Name) && (f.workload || f.autoscaler) && !inBuild && len(ix.usedBy[f.name]) == 0 {
+		if (f.workload || f.autoscaler) && !inBuild && len(ix.usedBy[f.name]) == 0 {
 			// Plain folders may be the parts of one app, with the autoscalers in a folder of their own.
 			add(path.Dir(f.name)).Cluster = string(t.Home)
 		}

@@ -52,6 +52,7 @@ func newLayout(ctx context.Context, opts Options) (*layout, error) {
 		}
 	}
 	var homes []repo.Root
+	seen := map[userPath]bool{}
 	for _, path := range opts.Paths {
 		if path == Stdin {
 			l.stdin = true
@@ -61,8 +62,8 @@ func newLayout(ctx context.Context, opts Options) (*layout, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(l.paths, p) {
-			l.paths = append(l.paths, p)
+		if !seen[p] {
+			seen[p], l.paths = true, append(l.paths, p)
 		}
 		if !slices.Contains(homes, p.home) {
 			homes = append(homes, p.home)

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 
@@ -12,27 +13,24 @@ import (
 // scope is a PATH. The whole checkout is searched for Applications, because an app's folder seldom holds its own.
 type scope struct {
 	apps.Place
-	index *index
-	// builds holds those that take in a file of the scope, and parents the folders that may yield Applications.
-	builds, parents nameSet
-	hasApps         bool
+	// files are those of the index that it holds.
+	files   []*scanned
+	hasApps bool
 }
 
-func (sc *scope) holds(p apps.Place) bool { return p.Tree == sc.Tree && within(p.Name, sc.Name) }
-
 func (s *search) openScopes(ctx context.Context) error {
-	files := map[*apps.Tree][]string{}
+	listed, files := map[*apps.Tree][]string{}, map[*apps.Tree][]string{}
 	for _, p := range s.layout.paths {
 		t := s.loader.Tree(ctx, p.home)
-		if files[t] == nil {
-			listed, err := t.Files()
-			if err != nil {
+		if _, known := listed[t]; !known {
+			var err error
+			if listed[t], err = t.Files(); err != nil {
 				return err
 			}
-			files[t] = slices.Clone(listed)
+			files[t] = slices.Clone(listed[t])
 		}
 		// A path that Git ignores, such as rendered output, counts when it is asked for by name.
-		if !slices.ContainsFunc(files[t], func(name string) bool { return within(name, p.name) }) {
+		if !anyWithin(listed[t], p.name) {
 			if !t.IsDir(p.name) {
 				files[t] = append(files[t], p.name)
 			} else if inner, err := checkout.Files(ctx, t.Path(p.name)); err != nil {
@@ -47,20 +45,10 @@ func (s *search) openScopes(ctx context.Context) error {
 	}
 	for _, sc := range s.scopes {
 		if s.indexes[sc.Tree] == nil {
-			s.indexes[sc.Tree] = newIndex(sc.Tree, files[sc.Tree], s.layout.excluded)
-		}
-		ix := s.indexes[sc.Tree]
-		sc.index = ix
-		sc.builds = closure(ix.where(func(f scanned) bool { return within(f.name, sc.Name) }), ix.usedBy)
-		argo := ix.where(func(f scanned) bool { return f.argo || f.settings })
-		sc.parents = closure(argo, ix.usedBy)
-		for _, name := range argo {
-			for name != "." {
-				name = path.Dir(name)
-				sc.parents[name] = true
-			}
+			s.indexes[sc.Tree] = newIndex(sc.Tree, slices.Compact(slices.Sorted(slices.Values(files[sc.Tree]))), s.layout.excluded)
 		}
 	}
+	s.lookup = newScopeLookup(s.scopes, s.indexes)
 	return nil
 }
 
@@ -79,19 +67,19 @@ func (s *search) indexed() []*apps.Tree {
 // its children, an app that takes only some of its files from there.
 func (s *search) markSelected(ctx context.Context) {
 	choose := func(a *apps.App) { a.Selected = true }
-	for _, sc := range s.scopes {
-		visited := map[*apps.App]bool{}
-		for _, a := range s.Apps {
-			folders := s.loader.Folders(ctx, a)
-			switch {
-			case sc.holds(a.At) || slices.ContainsFunc(folders, sc.holds):
-				a.Descend(visited, choose)
-			case !s.bootstraps[a] && sc.feeds(a, folders), slices.ContainsFunc(s.loader.ValueFiles(ctx, a), sc.holds):
-				a.Selected = true
-			default:
-				continue
-			}
-			sc.hasApps = sc.hasApps || a.Object != nil
+	visited := map[*apps.App]bool{}
+	for _, a := range s.Apps {
+		folders := s.loader.Folders(ctx, a)
+		scopes := append(s.lookup.holding(a.At), s.lookup.holding(folders...)...)
+		if len(scopes) > 0 {
+			a.Descend(visited, choose)
+		}
+		scopes = append(scopes, s.lookup.holding(s.loader.ValueFiles(ctx, a)...)...)
+		if !s.bootstraps[a] {
+			scopes = append(scopes, s.feeding(a, folders)...)
+		}
+		for _, sc := range scopes {
+			a.Selected, sc.hasApps = true, sc.hasApps || a.Object != nil
 		}
 	}
 	if s.layout.stdin {
@@ -99,16 +87,13 @@ func (s *search) markSelected(ctx context.Context) {
 	}
 }
 
-func (sc *scope) feeds(a *apps.App, folders []apps.Place) bool {
-	for origin := range a.Origins {
-		if sc.holds(origin) {
-			return true
-		}
+// feeding returns the scopes that the app takes a file from.
+func (s *search) feeding(a *apps.App, folders []apps.Place) []*scope {
+	scopes := s.lookup.holding(slices.Collect(maps.Keys(a.Origins))...)
+	for _, p := range folders {
+		scopes = append(scopes, s.lookup.fedBy[p]...)
 	}
-	return slices.ContainsFunc(folders, func(p apps.Place) bool {
-		// A build may read any file in its folder.
-		return p.Tree == sc.Tree && (sc.builds[p.Name] || p.Name != "." && sc.index.builds[p.Name] && within(sc.Name, p.Name))
-	})
+	return scopes
 }
 
 // wanted spares a narrow PATH the rendering of the whole repo: beside the selected apps it takes only those that
@@ -117,12 +102,7 @@ func (s *search) wanted(ctx context.Context, a *apps.App) bool {
 	if namespace := a.Spec.Destination.Namespace; a.Selected || a.IsSet() || namespace == "argocd" || namespace == a.Spec.Namespace {
 		return true
 	}
-	for _, p := range s.loader.Folders(ctx, a) {
-		if slices.ContainsFunc(s.scopes, func(sc *scope) bool { return p.Tree == sc.Tree && (sc.parents[p.Name] || within(sc.Name, p.Name)) }) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.loader.Folders(ctx, a), func(p apps.Place) bool { return s.lookup.leading[p] })
 }
 
 // addNeighbours renders the apps that may hold an autoscaler for a selected workload, or the other way round.

@@ -30,6 +30,7 @@ type search struct {
 	// named are the apps that the work tree selected. At the base revision their sources may lie outside every PATH.
 	named   nameSet
 	scopes  []*scope
+	lookup  scopeLookup
 	indexes map[*apps.Tree]*index
 	seen    map[[sha256.Size]byte]*apps.App
 	// done are the apps that are rendered, or cannot be. bootstraps are folders that are rendered only to find the
@@ -81,9 +82,13 @@ func (s *search) findApplications(ctx context.Context) error {
 	for _, t := range s.indexed() {
 		s.bootstrap(ctx, t)
 	}
+	taken := map[*apps.Tree]nameSet{}
+	for _, t := range s.indexed() {
+		taken[t] = s.sourceFolders(ctx, t, s.Apps)
+	}
 	for _, sc := range s.scopes {
 		if !sc.hasApps {
-			s.addFoldersWithoutApp(ctx, sc)
+			s.addFoldersWithoutApp(sc, taken[sc.Tree])
 		}
 	}
 	return nil
@@ -117,7 +122,7 @@ func (s *search) readFiles(t *apps.Tree) {
 }
 
 func (s *search) skipFile(at apps.Place, reason finding.Reason, message, fix string) {
-	if at.Tree == nil || slices.ContainsFunc(s.scopes, func(sc *scope) bool { return sc.holds(at) }) {
+	if at.Tree == nil || len(s.lookup.holding(at)) > 0 {
 		s.Skipped = append(s.Skipped, finding.Skipped{File: at.File(), Line: at.Line, Reason: reason, Message: message, Fix: fix})
 	}
 }
