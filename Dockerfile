@@ -1,4 +1,4 @@
-# One image for the sidecar and for the hook's Job.
+# One image for the sidecar, the hook's Job and the webhook.
 ARG BUILD_IMAGE=golang:1.26-bookworm
 # Any Debian or Ubuntu.
 ARG RUNTIME_IMAGE=debian:bookworm-slim
@@ -20,14 +20,20 @@ RUN go mod download
 COPY . .
 ARG VERSION=dev
 RUN go build -ldflags "-s -w -X github.com/hpa-handover/hpa-handover/internal/version.stamped=$VERSION" \
-    -o /out/hpa-handover ./cmd/hpa-handover
+    -o /out/ ./cmd/...
 
 FROM ${RUNTIME_IMAGE}
-RUN apt-get update && \
-    apt-get install --yes --no-install-recommends ca-certificates git && \
+# ssh refuses to run as a user with no name, so libnss-unknown names any UID that a cluster assigns.
+# tini collects the processes that a timed-out render leaves, which Argo CD's plugin server does not.
+# The user comes first, or a package's own group could take 999.
+RUN groupadd --gid 999 argocd && \
+    useradd --uid 999 --gid 999 --home-dir /home/argocd --no-create-home argocd && \
+    apt-get update && \
+    apt-get install --yes --no-install-recommends ca-certificates git libnss-unknown openssh-client tini && \
     rm -rf /var/lib/apt/lists/* && \
-    mkdir -p /home/argocd/cmp-server/config /home/argocd/cmp-server/plugins
-COPY --from=build /out/helm /out/hpa-handover /usr/local/bin/
+    mkdir -p /home/argocd/cmp-server/config /home/argocd/cmp-server/plugins && \
+    ln -s /app/config/ssh/ssh_known_hosts /etc/ssh/ssh_known_hosts
+COPY --from=build /out/ /usr/local/bin/
 COPY plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
 # The only place that is written to.
 ENV HOME=/tmp

@@ -10,6 +10,9 @@ if ! buildah inspect --type image $runtime >/dev/null 2>&1; then
 	# shellcheck disable=SC2016 # apt expands it
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
 	debootstrap --variant=minbase bookworm "$root" "$mirror"
+	# As in Debian's own image: no package starts its server, and none is kept once it is installed.
+	install --mode=755 <(printf '#!/bin/sh\nexit 101\n') "$root/usr/sbin/policy-rc.d"
+	rm -r "$root"/var/cache/apt/archives/*.deb "$root"/var/lib/apt/lists/* "$root"/usr/share/{doc,locale}/*
 	buildah config --env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$container"
 	buildah commit --quiet --rm "$container" $runtime
 fi

@@ -1,5 +1,5 @@
-# A tag such as v1.2.3 becomes a GitHub release with the archives. If the repository has the variable IMAGE
-# (a name without a tag) and the secrets REGISTRY_USER and REGISTRY_PASSWORD, the image is pushed there too.
+# A tag such as v1.2.3 becomes a GitHub release with the archives and krew's manifest. If the repository has the
+# variable IMAGE (a name without a tag) and the secrets REGISTRY_USER and REGISTRY_PASSWORD, the image is pushed too.
 name: release
 on:
   push:
@@ -16,7 +16,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - run: make test dist VERSION="$GITHUB_REF_NAME"
+      - run: make test dist-test dist VERSION="$GITHUB_REF_NAME" REPO_URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
         env:
           GH_TOKEN: ${{ github.token }}

@@ -5,7 +5,8 @@ spec:
     sidecarContainers:
       - name: hpa-handover
         image: &image hpa-handover:dev # the one place to name your image
-        command: [/var/run/argocd/argocd-cmp-server]
+        # tini collects the processes that a timed-out render leaves. The plugin server does not.
+        command: [/usr/bin/tini, --, /var/run/argocd/argocd-cmp-server]
         env:
           - name: HPA_HANDOVER_IMAGE
             value: *image
@@ -20,6 +21,8 @@ spec:
         volumeMounts:
           - {name: var-files, mountPath: /var/run/argocd}
           - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}
+          # For remote bases over SSH.
+          - {name: ssh-known-hosts, mountPath: /app/config/ssh}
           # Not the repo server's own tmp, which holds every repo's checkout.
           - {name: hpa-handover-tmp, mountPath: /tmp}
     volumes:

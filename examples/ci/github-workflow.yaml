@@ -10,11 +10,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 2 # the merge commit, and the target branch that it is compared with
-      - uses: actions/checkout@v4
-        with:
-          repository: your-org/hpa-handover # your clone of this repo; add a token if it is private
-          path: .hpa-handover
-      - uses: ./.hpa-handover
+      # Your clone of this repo. At a release's tag, the Action downloads the program. At any other ref it builds it.
+      - uses: your-org/hpa-handover@v1.2.3
         with:
           args: |
             --only-new

@@ -1,15 +1,14 @@
 # Add to .gitlab-ci.yml in the repo that holds your Applications.
 hpa-handover:
-  image: golang:1.26
+  image:
+    name: registry.example.com/hpa-handover:v1 # the sidecar's image, so the job renders with the same Helm
+    entrypoint: [""]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
-    HPA_HANDOVER_REPO: https://git.example.com/platform/hpa-handover.git # your clone of this repo
   script:
-    - git clone --depth 1 "$HPA_HANDOVER_REPO" /tmp/hpa-handover
-    - go install -C /tmp/hpa-handover ./cmd/hpa-handover
-    - go install helm.sh/helm/v3/cmd/helm@v3.22.1 # only if you have charts
+    - git config --global --add safe.directory "$CI_PROJECT_DIR" # the runner clones as root, and the image runs as 999
     - hpa-handover check . --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --only-new --report gitlab=code-quality.json
   artifacts:
     when: always
