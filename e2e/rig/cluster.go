@@ -64,12 +64,12 @@ func start(dir string) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Root: root, ArgoDir: filepath.Dir(argo), state: filepath.Join(dir, "state"), logs: filepath.Join(dir, "logs")}
-	if os.Getenv(guestVariable) != "" {
-		return c, c.startWithGuest()
-	}
 	// In memory, etcd's flushes are quick, and the folders that Argo CD makes unreadable need no removing.
 	if err := mountMemory(c.state); err != nil {
 		return nil, err
+	}
+	if os.Getenv(guestVariable) != "" {
+		return c, c.startWithGuest()
 	}
 	for _, step := range []func() error{c.writeCredentials, c.startKubernetes, c.startNode, c.startArgo, c.startAutoscalers} {
 		if err := step(); err != nil {

@@ -35,9 +35,6 @@ var guestFiles embed.FS
 func (c *Cluster) startWithGuest() error {
 	// The tests are one folder further down than the others.
 	c.Root = filepath.Dir(c.Root)
-	if err := mountMemory(c.state); err != nil {
-		return err
-	}
 	c.extraFlags = map[string][]string{
 		"kube-apiserver": {
 			"--bind-address=0.0.0.0", "--advertise-address=" + HostAddress, "--endpoint-reconciler-type=lease",
@@ -74,7 +71,8 @@ func (c *Cluster) bootGuest() error {
 	}
 	dir := os.Getenv(guestVariable)
 	return c.serve("guest", []string{"TMPDIR=" + filepath.Dir(c.logs)}, "qemu-system-x86_64",
-		"-accel", "tcg,thread=multi", "-cpu", "qemu64", "-smp", "2", "-m", "4G",
+		// With two processors, the guest's kernel can lock up under QEMU 7.2 as the kubelet sets up its cgroups.
+		"-accel", "tcg", "-cpu", "qemu64", "-smp", "1", "-m", "4G",
 		"-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", filepath.Join(dir, "kernel"), "-initrd", filepath.Join(dir, "initramfs"),
 		"-append", "root=/dev/vda rw init=/init console=ttyS0 quiet panic=-1 mitigations=off net.ifnames=0",
