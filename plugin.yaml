@@ -44,7 +44,7 @@ spec:
       - name: serviceAccount
         title: Job's ServiceAccount
         tooltip: Run the Job as this existing account, and emit no RBAC. It needs get and
-          patch on the workloads, and get on Jobs.
+          patch on the workloads, and get on their HPAs and on Jobs.
       - name: job
         title: Patch for the Job
         tooltip: A strategic merge patch for the Job, for tolerations, pull secrets or resources.

@@ -116,13 +116,17 @@ func (tr *trial) predictions(t *testing.T, how approach) (map[string]prediction,
 	return says, asked
 }
 
-// agree plays a scenario, and holds every command to the watch. It returns the outcome for the caller to evaluate.
-func agree(t *testing.T, s scenario, how approach) (*trial, outcome) {
+// expectForeseen is expect, and holds every command to the watch too.
+func expectForeseen(t *testing.T, s scenario, how approach, want verdict) *trial {
 	t.Helper()
 	tr := prepare(t, s, how)
-	return tr, tr.agree(t, how)
+	if o := tr.agree(t, how); o.verdict != want {
+		t.Fatalf("want %q, got %v\nhook pods: %s", want, o, tr.app.HookMessages())
+	}
+	return tr
 }
 
+// agree makes the release, and holds every command to the watch.
 func (tr *trial) agree(t *testing.T, how approach) outcome {
 	t.Helper()
 	var before []any
@@ -203,7 +207,7 @@ func TestCommandsAgreeWithoutTheProduct(t *testing.T) {
 		for _, s := range scenarios {
 			// Where Git steers the count, nobody deletes the field.
 			if how != deleteField || !s.approachFirst {
-				side(t, s.id()+" "+how.name, func(t *testing.T) { agree(t, s, how) })
+				side(t, s.id()+" "+how.name, func(t *testing.T) { prepare(t, s, how).agree(t, how) })
 			}
 		}
 	}

@@ -37,13 +37,13 @@ func TestControls(t *testing.T) {
 func TestHookAlone(t *testing.T) {
 	t.Parallel()
 	for _, s := range scenarios {
-		side(t, s.id(), func(t *testing.T) { expect(t, s, hookAlone, cmp.Or(s.hookAlone, right)) })
+		side(t, s.id(), func(t *testing.T) { expectForeseen(t, s, hookAlone, cmp.Or(s.hookAlone, right)) })
 	}
 }
 
 func TestKeepGuard(t *testing.T) {
 	t.Parallel()
 	for _, s := range scenarios {
-		side(t, s.id(), func(t *testing.T) { expect(t, s, keepGuard, right) })
+		side(t, s.id(), func(t *testing.T) { expectForeseen(t, s, keepGuard, right) })
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/e2e/rig"
 )
 
-// TestMeasureMatrix writes the table of docs/comparison.md, and the README's picture.
+// TestMeasureMatrix writes its table in docs/measurements.md, and the README's picture.
 func TestMeasureMatrix(t *testing.T) {
 	annotationOnly := approach{name: "Annotation only", plugin: true, annotationOnly: true}
 	respectByManager := approach{name: "Respect by manager", respect: true, byManager: true}
@@ -52,7 +52,7 @@ func TestMeasureMatrix(t *testing.T) {
 	server, err := cluster.Kube.Discovery().ServerVersion()
 	rig.Check(t, err)
 	caption := fmt.Sprintf("Measured by `make matrix` on Argo CD %s and Kubernetes %s.\n\n", cluster.ArgoVersion(), strings.SplitN(server.GitVersion, "-", 2)[0])
-	replaceBetweenMarks(t, filepath.Join(cluster.Root, "docs", "comparison.md"), caption+table(columns, outcomes))
+	writeMeasurement(t, "matrix", caption+table(columns, outcomes))
 }
 
 func table(columns []approach, outcomes [][]outcome) string {
@@ -79,8 +79,9 @@ func table(columns []approach, outcomes [][]outcome) string {
 	return text.String()
 }
 
-func replaceBetweenMarks(t *testing.T, path, content string) {
-	const begin, end = "<!-- begin matrix -->\n", "<!-- end matrix -->"
+// writeMeasurement replaces what stands between two marks in docs/measurements.md.
+func writeMeasurement(t *testing.T, name, content string) {
+	path, begin, end := filepath.Join(cluster.Root, "docs", "measurements.md"), "<!-- begin "+name+" -->\n", "<!-- end "+name+" -->"
 	text, err := os.ReadFile(path)
 	rig.Check(t, err)
 	before, rest, _ := strings.Cut(string(text), begin)

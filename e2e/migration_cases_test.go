@@ -35,6 +35,7 @@ func anyGuard(how migrationApproach) bool             { return how.guard != rig.
 func withPlugin(how migrationApproach) bool           { return how.plugin }
 func pluginAlone(how migrationApproach) bool          { return how.plugin && !anyGuard(how) }
 func pluginAndGuard(how migrationApproach) bool       { return how.plugin && anyGuard(how) }
+func webhookOnly(how migrationApproach) bool          { return !how.plugin && withWebhook(how) }
 func withWebhook(how migrationApproach) bool          { return how.guard == rig.Webhook }
 func pluginWithoutWebhook(how migrationApproach) bool { return how.plugin && !withWebhook(how) }
 
@@ -98,7 +99,7 @@ var migrations = func() []migration {
 	// then the new one. So the webhook alone sees no autoscaler, and lets Git's count through.
 	swap := func(m migration) migration {
 		m = release(m)
-		m.holds = withPlugin
+		m.holds, m.finding, m.found = withPlugin, "replicas-set", webhookOnly
 		return m
 	}
 	kedaToHPA := func(m migration) migration {
@@ -182,6 +183,7 @@ var migrations = func() []migration {
 		busy(migration{
 			id: "from-rollout-prune-last", name: "The same, with `PruneLast`", sync: pruneLast,
 			before: web.asking(3).String() + web.rollout(8, "onsuccess").withHPA(), after: web.asking(3).withHPA(),
+			finding: "stays-at-zero", found: anyProduct,
 		}),
 		busy(migration{
 			id: "workloadref-revived", name: "A release revives a Rollout's Deployment",

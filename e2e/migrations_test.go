@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -39,7 +38,7 @@ func (c *migrationCell) last() int64   { return c.pods[len(c.pods)-1] }
 // stopped reports whether both gates would have failed the change.
 func (c *migrationCell) stopped() bool { return c.check.status == 1 && c.plan.status == 1 }
 
-// TestMigrations writes the table of docs/migrations.md, if every cell is run. A cell that fails is marked there.
+// TestMigrations writes its table in docs/measurements.md, if every cell is run. A cell that fails is marked there.
 func TestMigrations(t *testing.T) {
 	if cluster.Autoscalers == nil {
 		t.Fatal("this test needs the real controllers: run it with make e2e-autoscalers")
@@ -64,10 +63,10 @@ func TestMigrations(t *testing.T) {
 		}
 	})
 	if slices.Contains(slices.Concat(rows...), nil) {
-		t.Log("docs/migrations.md is left as it is, because not every cell was run to its end")
+		t.Log("docs/measurements.md is left as it is, because not every cell was run to its end")
 		return
 	}
-	replaceBetweenMarks(t, filepath.Join(cluster.Root, "docs", "migrations.md"), migrationTable(t, rows))
+	writeMeasurement(t, "migrations", migrationTable(t, rows))
 }
 
 func (c *migrationCell) release(manifests string) rig.Release {

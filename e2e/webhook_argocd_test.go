@@ -18,7 +18,7 @@ func TestWebhookUnderArgoCD(t *testing.T) {
 	for _, how := range []approach{webhookAlone, pluginAndWebhook} {
 		for _, s := range scenarios {
 			side(t, how.name+"/"+s.id(), func(t *testing.T) {
-				tr, _ := expect(t, s, how, right)
+				tr := expectForeseen(t, s, how, right)
 				tr.app.AwaitStatus("Synced")
 				if s.after.replicas != 0 && s.after.autoscaler != "none" {
 					staysSynced(tr.app, func() { tr.web.Scale(7) })

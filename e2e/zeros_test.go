@@ -21,6 +21,8 @@ type zeroCase struct {
 	write         func(app *rig.App, name string) error
 	// ends is set if the writer leaves in this release, so that nothing else would ever start the workload.
 	ends bool
+	// byScale is set for a write to the scale subresource, which leaves a zero with no owner.
+	byScale bool
 	// underHPA is set if audit must show the zero.
 	underHPA bool
 }
@@ -58,7 +60,7 @@ func zeroByPatch(manager string) func(*rig.App, string) error {
 }
 
 var zeroCases = []zeroCase{
-	{name: "keda-leaves", before: underKEDA(kedaSettings{}), after: podSet.withHPA, write: zeroByKEDA, ends: true},
+	{name: "keda-leaves", before: underKEDA(kedaSettings{}), after: podSet.withHPA, write: zeroByKEDA, byScale: true, ends: true},
 	{
 		name: "rollout-leaves", after: podSet.withHPA, write: zeroByUpdate("rollouts-controller"), ends: true,
 		before: func(p podSet) string { return p.String() + p.rollout(8, "onsuccess").withHPA() },
@@ -66,18 +68,18 @@ var zeroCases = []zeroCase{
 	{name: "flagger", before: podSet.withHPA, after: podSet.withHPA, write: zeroByPatch("flagger"), underHPA: true},
 	{name: "downscaler", before: podSet.withHPA, after: podSet.withHPA, write: zeroByPatch("kube-downscaler"), underHPA: true},
 	{
-		name: "kubectl-scale", before: podSet.withHPA, after: podSet.withHPA, underHPA: true,
+		name: "kubectl-scale", byScale: true, before: podSet.withHPA, after: podSet.withHPA, underHPA: true,
 		write: func(app *rig.App, name string) error {
 			_, err := app.Try("", "kubectl", "scale", "--namespace="+app.Name, "deployment/"+name, "--replicas=0")
 			return err
 		},
 	},
 	{
-		name: "paused-in-git", write: zeroByKEDA,
+		name: "paused-in-git", byScale: true, write: zeroByKEDA,
 		before: underKEDA(kedaSettings{min: 2, pausedAtZero: true}), after: underKEDA(kedaSettings{min: 2, pausedAtZero: true}),
 	},
 	{
-		name: "paused-by-kubectl", before: underKEDA(kedaSettings{min: 2}), after: underKEDA(kedaSettings{min: 2}),
+		name: "paused-by-kubectl", byScale: true, before: underKEDA(kedaSettings{min: 2}), after: underKEDA(kedaSettings{min: 2}),
 		write: func(app *rig.App, name string) error {
 			app.Kubectl("", "annotate", "scaledobject/"+name, pausedReplicas+"=0")
 			return zeroByKEDA(app, name)
@@ -134,15 +136,21 @@ func tryZeros(app *rig.App, before, after rig.Release, flags ...string) {
 	}
 
 	after = zeroRelease(app, after, 3, func(c zeroCase) func(podSet) string { return c.after })
-	plan := planChange(app, after, flags...)
+	var noHook []string
+	if after.ApplyStrategy {
+		noHook = []string{"--hook=false"}
+	}
+	plan := planChange(app, after, append(noHook, flags...)...)
 	planned := map[string]int64{}
 	for _, w := range plan.Workloads {
 		if w.Object.Kind == "Deployment" {
 			planned[w.Object.Name] = w.Next.Count
 		}
 	}
-	if slices.Contains(plan.findingIDs(), "stays-at-zero") {
-		t.Errorf("each zero ends or is intended, but plan found %+v", plan.Findings)
+	// Only the hook can ask whether the HPA is new, which is all that tells KEDA's zero from a person's at adoption.
+	guardCannotTell := after.ApplyStrategy && !before.Plugin && (!before.Respect || !before.ServerSide)
+	if slices.Contains(plan.findingIDs(), "stays-at-zero") != guardCannotTell {
+		t.Errorf("plan found %+v", plan.Findings)
 	}
 	watches := map[string]func() rig.Trace{}
 	for _, c := range zeroCases {
@@ -159,7 +167,15 @@ func tryZeros(app *rig.App, before, after rig.Release, flags ...string) {
 		counts := trace.Counts()
 		// The HPA may have raised a count to its minimum since.
 		synced := counts[min(1, len(counts)-1)]
-		if starts := c.ends || !after.Plugin; counts[0] != 0 || starts != (synced > 0) || trace.Fall() != "" {
+		starts := c.ends || !after.Plugin
+		switch {
+		case c.byScale && guardCannotTell:
+			starts = false
+		case c.byScale && before.Respect && before.ServerSide:
+			// Respect has made Argo CD the only owner of a zero that had none, exactly as if Git had set it.
+			starts = c.name != "paused-by-kubectl"
+		}
+		if counts[0] != 0 || starts != (synced > 0) || trace.Fall() != "" {
 			t.Errorf("%s: the count was %v; should it start: %t", c.name, counts, starts)
 		}
 		if count, listed := planned[c.name]; !listed || count != synced {

@@ -103,7 +103,7 @@ var declarations = []Declaration{{
 	set:  func(c *config, v string) (err error) { c.hook.NetworkPolicy, err = parseBool(v); return err },
 }, {
 	Name: "serviceAccount", Flag: "service-account", Title: "Job's ServiceAccount", Type: TypeString,
-	Help: "Run the Job as this existing account, and emit no RBAC. It needs get and patch on the workloads, and get on Jobs.",
+	Help: "Run the Job as this existing account, and emit no RBAC. It needs get and patch on the workloads, and get on their HPAs and on Jobs.",
 	set:  func(c *config, v string) error { c.hook.ServiceAccount = v; return nil },
 }, {
 	Name: "job", Flag: "job", Title: "Patch for the Job", Type: TypeYAML,

@@ -59,7 +59,7 @@ func IsOwnHook(obj *unstructured.Unstructured) bool {
 type scope struct {
 	name, namespace string
 	workloads       []Ref
-	zeroRules       map[Ref]ZeroRule
+	decisions       map[Ref]Decision
 }
 
 // maxNameBytes bounds the names in one Job. Client-side apply copies each of the hook's objects into an annotation,
@@ -67,18 +67,21 @@ type scope struct {
 const maxNameBytes = 96 << 10
 
 func scopesOf(appName string, decisions []Decision) []scope {
-	rules := map[Ref]ZeroRule{}
+	handedOver := map[Ref]Decision{}
 	for _, d := range decisions {
 		if d.Outcome == HandedOver {
-			rules[d.Workload.Canonical()] = d.ZeroRule()
+			handedOver[d.Workload.Canonical()] = d
 		}
 	}
 	var scopes []scope
 	size := 0
-	for _, ref := range slices.SortedFunc(maps.Keys(rules), Ref.Compare) {
+	for _, ref := range slices.SortedFunc(maps.Keys(handedOver), Ref.Compare) {
 		cost := len(ref.Kind) + len(ref.Group) + len(ref.Name) + len(`"--leaves-zero=./",`)
+		if autoscaler, ok := handedOver[ref].startingAutoscaler(); ok {
+			cost += len(autoscaler.Kind) + len(autoscaler.Group) + len(autoscaler.Name)
+		}
 		if size += cost; len(scopes) == 0 || scopes[len(scopes)-1].namespace != ref.Namespace || size > maxNameBytes {
-			scopes, size = append(scopes, scope{namespace: ref.Namespace, zeroRules: rules}), cost
+			scopes, size = append(scopes, scope{namespace: ref.Namespace, decisions: handedOver}), cost
 		}
 		last := &scopes[len(scopes)-1]
 		last.workloads = append(last.workloads, ref)

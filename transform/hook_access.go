@@ -17,6 +17,17 @@ func (h *Hook) rbac(s scope) []*unstructured.Unstructured {
 			rules = append(rules, rule(k.Group, k.Resource, names, "get", "patch"))
 		}
 	}
+	for _, k := range autoscalerKinds {
+		var names []any
+		for _, w := range s.workloads {
+			if a, ok := s.decisions[w].startingAutoscaler(); ok && a.Group == k.Group && a.Kind == k.Kind.Kind {
+				names = append(names, a.Name)
+			}
+		}
+		if len(names) > 0 {
+			rules = append(rules, rule(k.Group, k.Resource, names, "get"))
+		}
+	}
 	// The Job reads its own object to learn whether the app is synced with Replace.
 	rules = append(rules, rule("batch", "jobs", []any{s.name}, "get"))
 

@@ -97,7 +97,11 @@ func (h *Hook) container(s scope) corev1.Container {
 	for _, w := range s.workloads {
 		name := Ref{Group: w.Group, Kind: w.Kind, Name: w.Name}.String()
 		names = append(names, name)
-		if rule := s.zeroRules[w]; rule == ZeroKeep {
+		d := s.decisions[w]
+		if autoscaler, ok := d.startingAutoscaler(); ok {
+			autoscaler.Namespace = ""
+			args = append(args, "--scaled-by="+name+"="+autoscaler.String())
+		} else if rule := d.ZeroRule(); rule == ZeroKeep {
 			args = append(args, "--leaves-zero="+name)
 		} else if rule != ZeroStart {
 			args = append(args, "--at-zero="+name+"="+string(rule))

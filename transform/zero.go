@@ -37,6 +37,20 @@ func (d Decision) ZeroRule() ZeroRule {
 	return ZeroStart
 }
 
+// startingAutoscaler returns the autoscaler that the hook asks for when a zero has no owner: if it does not exist
+// yet, the zero is older than it is.
+func (d Decision) startingAutoscaler() (Ref, bool) {
+	if d.ZeroRule() != ZeroStart {
+		return Ref{}, false
+	}
+	ref := d.Autoscalers[0].Ref
+	if ref.Group == "extensions" {
+		ref.Group = "autoscaling"
+	}
+	// In a Role, an empty name would stand for no object in particular.
+	return ref, ref.Name != ""
+}
+
 // ZeroRuleOf reads the rule from the annotations of a workload that is handed over.
 func ZeroRuleOf(annotations map[string]string) ZeroRule {
 	if rule := annotations[AnnotationAtZero]; rule != "" {

@@ -87,8 +87,8 @@ type Claims struct {
 	// Zero says who set the count to 0. It is empty for any other count.
 	Zero ZeroOwner
 
-	// wasKEDA is set if the last release handed the workload over to KEDA.
-	wasKEDA bool
+	// wasKEDA is set if the last release handed the workload over to KEDA, and wasHPA if to an HPA.
+	wasKEDA, wasHPA bool
 }
 
 // Stale reports whether there is a claim that an apply could drop. Writers of the scale subresource never do.
@@ -141,7 +141,8 @@ func Read(w *Workload) (Claims, error) {
 	}
 	if isZero(c.Live) {
 		c.wasKEDA = transform.NamesKEDA(w.Annotations[transform.AnnotationAutoscaler])
-		c.Zero = c.zeroOwner(w.Labelled())
+		c.wasHPA = strings.Contains(w.Annotations[transform.AnnotationAutoscaler], "HorizontalPodAutoscaler/")
+		c.Zero = c.zeroOwner(w)
 	}
 	return c, nil
 }

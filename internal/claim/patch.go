@@ -17,6 +17,8 @@ import (
 type Release struct {
 	// Zero says which zeros it ends.
 	Zero transform.ZeroRule
+	// NewAutoscaler says that the autoscaler which it hands the workload over to does not exist yet.
+	NewAutoscaler bool
 	// HandedOver says that its manifest is handed over, and so has no sync option Replace=true.
 	HandedOver bool
 }
@@ -58,7 +60,7 @@ func Clear(w *Workload, next Release) (Patch, error) {
 	p := Patch{
 		Claims:       claims,
 		FieldManager: cmp.Or(claims.LastAppliedManager, OwnManager),
-		Wakes:        claims.ZeroEnds(next.Zero),
+		Wakes:        claims.EndedBy(next),
 		metadata:     metadataPatch{ResourceVersion: w.ResourceVersion, Annotations: map[string]*string{}},
 	}
 	if err := p.editLastApplied(w); err != nil {

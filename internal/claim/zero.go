@@ -18,13 +18,22 @@ const (
 	ZeroByRollouts ZeroOwner = "rollouts"
 	// ZeroByHPA is an HPA with minReplicas: 0.
 	ZeroByHPA ZeroOwner = "hpa"
-	// ZeroByOther is a person, Flagger, a downscaler, or a writer that has left no trace.
+	// ZeroByScale is a write to the scale subresource, with no sign of whose it was. A Scale omits a count of 0, so
+	// such a write leaves the field with no owner, whether it is KEDA's, a downscaler's or a person's.
+	ZeroByScale ZeroOwner = "scale"
+	// ZeroByOther is Flagger, or a person or a downscaler who wrote to the workload itself.
 	ZeroByOther ZeroOwner = "other"
 )
 
-// ZeroEnds reports whether a release under the rule must start the workload.
-func (c Claims) ZeroEnds(rule transform.ZeroRule) bool {
-	switch c.Zero {
+// ZeroEnds reports whether a release under the rule must start the workload, as far as the workload itself shows.
+func (c Claims) ZeroEnds(rule transform.ZeroRule) bool { return c.EndedBy(Release{Zero: rule}) }
+
+// EndedBy reports whether a release must start the workload.
+func (c Claims) EndedBy(next Release) bool {
+	switch rule := next.Zero; c.Zero {
+	case ZeroByScale:
+		// A zero from before its autoscaler is taken for that of whatever scaled the workload then.
+		return rule == transform.ZeroStart && next.NewAutoscaler && !c.wasHPA
 	case ZeroByGit:
 		return rule != transform.ZeroKeep
 	case ZeroByKEDA:
@@ -39,7 +48,10 @@ func (c Claims) ZeroEnds(rule transform.ZeroRule) bool {
 
 // ZeroSetBy names the writer of a zero, for people.
 func (c Claims) ZeroSetBy() string {
-	names := map[ZeroOwner]string{ZeroByGit: "Git", ZeroByKEDA: "KEDA", ZeroByRollouts: "Argo Rollouts", ZeroByHPA: "an HPA"}
+	names := map[ZeroOwner]string{
+		ZeroByGit: "Git", ZeroByKEDA: "KEDA", ZeroByRollouts: "Argo Rollouts", ZeroByHPA: "an HPA",
+		ZeroByScale: "a write to its scale subresource, such as kubectl scale",
+	}
 	if name, ok := names[c.Zero]; ok {
 		return name
 	}
@@ -50,8 +62,8 @@ func (c Claims) ZeroSetBy() string {
 }
 
 // zeroOwner goes by managedFields first. RespectIgnoreDifferences copies a live zero into the manifest, so a zero in
-// last-applied proves nothing; but a write that changes no value leaves the field with the one who set it.
-func (c Claims) zeroOwner(labelled bool) ZeroOwner {
+// last-applied proves nothing; but a write that changes no value leaves the owners of the field as they are.
+func (c Claims) zeroOwner(w *Workload) ZeroOwner {
 	writer, found := c.scaler()
 	switch {
 	case writer == RolloutsManager:
@@ -63,10 +75,14 @@ func (c Claims) zeroOwner(labelled bool) ZeroOwner {
 	case found:
 		return ZeroByOther
 	// With our label, a deployer's entry is no proof: it gets the field whenever the keep guard holds a zero.
-	case isZero(c.LastAppliedCount), slices.Contains(c.Owners, ArgoApply), !labelled && len(c.Owners) > 0:
+	case slices.Contains(c.Owners, ArgoApply), !w.Labelled() && len(c.Owners) > 0:
 		return ZeroByGit
 	case c.wasKEDA:
 		return ZeroByKEDA
+	case c.wasHPA && w.Annotations[transform.AnnotationAtZero] == string(transform.ZeroKeep):
+		return ZeroByHPA
+	case len(c.Owners) == 0:
+		return ZeroByScale
 	}
 	return ZeroByOther
 }

@@ -33,7 +33,10 @@ func TestWhoseZeroEnds(t *testing.T) {
 		"Flagger":                          {live(0, git0, flagger), "", ZeroByOther, nil},
 		"a person, under KEDA":             {live(0, noCount, person), "ScaledObject/web", ZeroByOther, nil},
 		"a person, held by the keep guard": {live(0, noCount, argo), "HorizontalPodAutoscaler/web", ZeroByOther, nil},
-		"no trace":                         {live(0, git2), "", ZeroByOther, nil},
+		"a scale, under KEDA":              {live(0, noCount), "ScaledObject/web", ZeroByKEDA, rules{external, start}},
+		"a scale, under an HPA":            {live(0, noCount), "HorizontalPodAutoscaler/web", ZeroByScale, nil},
+		"a scale, copied by Respect":       {live(0, git0), "", ZeroByScale, nil},
+		"a scale, before adoption":         {live(0, git2), "", ZeroByScale, nil},
 		"no zero":                          {live(8, git0, keda), "ScaledObject/web", "", nil},
 	} {
 		w := decode(t, []byte(c.live))
@@ -43,6 +46,9 @@ func TestWhoseZeroEnds(t *testing.T) {
 		claims, err := Read(w)
 		if err != nil || claims.Zero != c.owner {
 			t.Errorf("%s: the zero is %q's, want %q's: %v", name, claims.Zero, c.owner, err)
+		}
+		if ends := claims.EndedBy(Release{Zero: start, NewAutoscaler: true}); ends != (len(c.endsBy) > 0 || c.owner == ZeroByScale && c.scaledBy == "") {
+			t.Errorf("%s, under an HPA that is new: the zero ends: %t", name, ends)
 		}
 		for _, rule := range (rules{byHand, keep, paused, external, start}) {
 			if got := claims.ZeroEnds(rule); got != slices.Contains(c.endsBy, rule) {

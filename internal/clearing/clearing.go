@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -26,6 +27,8 @@ type Workload struct {
 	transform.Ref
 	// Zero says which zeros the next release ends.
 	Zero transform.ZeroRule
+	// Autoscaler is the one that scales it after that release, if that is known.
+	Autoscaler transform.Ref
 }
 
 // Clearer clears workloads in one cluster.
@@ -86,7 +89,13 @@ func (c *Clearer) attempt(ctx context.Context, result *Result) error {
 	if err := cluster.Into(ctx, c.Client.REST.Get().MaxRetries(0).AbsPath(resource.Path(w.Namespace), w.Name), &live); err != nil {
 		return cluster.IgnoreAbsent(err)
 	}
-	patch, err := claim.Clear(&live, claim.Release{Zero: w.Zero, HandedOver: c.InHook})
+	next := claim.Release{Zero: w.Zero, HandedOver: c.InHook}
+	patch, err := claim.Clear(&live, next)
+	if err == nil && patch.Claims.Zero == claim.ZeroByScale && w.Autoscaler.Name != "" {
+		if next.NewAutoscaler, err = c.isNew(ctx, w.Autoscaler); err == nil {
+			patch, err = claim.Clear(&live, next)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -110,6 +119,17 @@ func (c *Clearer) attempt(ctx context.Context, result *Result) error {
 		result.Outcome = Unchanged
 	}
 	return nil
+}
+
+// isNew also holds for an HPA that a ScaledObject controls until this release. An account of the user's own may
+// lack the right to ask. The zero then stays, and is reported.
+func (c *Clearer) isNew(ctx context.Context, autoscaler transform.Ref) (bool, error) {
+	var live metav1.PartialObjectMetadata
+	found, err := c.Client.Read(ctx, schema.GroupKind{Group: autoscaler.Group, Kind: autoscaler.Kind}, autoscaler.Namespace, autoscaler.Name, &live)
+	if apierrors.IsForbidden(err) {
+		return false, nil
+	}
+	return !found || metav1.GetControllerOfNoCopy(&live) != nil, err
 }
 
 func (c *Clearer) resource(ctx context.Context, kind schema.GroupKind) (cluster.Resource, bool, error) {

@@ -46,7 +46,9 @@ func (r Result) String() string {
 	case Absent:
 		return s + ": it does not exist yet, so nothing claims its count"
 	case Parked:
-		if r.Claims.Zero != claim.ZeroByGit {
+		if r.Claims.Zero == claim.ZeroByScale {
+			return s + ": it was scaled to 0 before its autoscaler existed, so the next sync starts it"
+		} else if r.Claims.Zero != claim.ZeroByGit {
 			return fmt.Sprintf("%s: %s set it to 0 and will not start it again, so the next sync does", s, r.Claims.ZeroSetBy())
 		}
 		return s + ": Git set it to 0, and that claim is kept, so that the next sync without replicas starts it"
@@ -57,7 +59,7 @@ func (r Result) String() string {
 		s += fmt.Sprintf("; it stays at %d", *r.Claims.Live)
 	}
 	if r.Claims.Zero != "" && r.Workload.Zero != transform.ZeroKeep {
-		s += fmt.Sprintf(", which an HPA never leaves; %s set that zero; to start it: kubectl scale %s --replicas=1", r.Claims.ZeroSetBy(), kubectlName(r.Workload.Ref))
+		s += fmt.Sprintf(", which an HPA never leaves; that zero is from %s; to start it: kubectl scale %s --replicas=1", r.Claims.ZeroSetBy(), kubectlName(r.Workload.Ref))
 	}
 	if r.LiveReplace {
 		s += fmt.Sprintf("; Argo CD 3.3 and later replace it while the live object has Replace=true; if Git no longer has that option: kubectl annotate %s %s-",

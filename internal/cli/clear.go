@@ -20,12 +20,12 @@ import (
 const terminationLog = "/dev/termination-log"
 
 type clearOptions struct {
-	cluster    cluster.Flags
-	dryRun     bool
-	job        string
-	leavesZero []string
-	atZero     map[string]string
-	patience   time.Duration
+	cluster          cluster.Flags
+	dryRun           bool
+	job              string
+	leavesZero       []string
+	atZero, scaledBy map[string]string
+	patience         time.Duration
 }
 
 func newClear(p Process) *cobra.Command {
@@ -57,8 +57,9 @@ The hook's Job runs this. A workload that does not exist yet is a success.`,
 	flags.StringVar(&o.job, "job", "", "The Job that runs this command")
 	flags.StringArrayVar(&o.leavesZero, "leaves-zero", nil, "A workload whose autoscaler scales up from zero")
 	flags.StringToStringVar(&o.atZero, "at-zero", nil, "Which zeros of a workload the release ends, as NAME=paused or NAME=external")
+	flags.StringToStringVar(&o.scaledBy, "scaled-by", nil, "The autoscaler of a workload after the release, as NAME=KIND.GROUP/NAME")
 	flags.DurationVar(&o.patience, "patience", clearing.DefaultPatience, "How long a failing request is retried")
-	for _, name := range []string{"job", "leaves-zero", "at-zero", "patience"} {
+	for _, name := range []string{"job", "leaves-zero", "at-zero", "scaled-by", "patience"} {
 		flags.Lookup(name).Hidden = true
 	}
 	return cmd
@@ -82,6 +83,14 @@ func (o *clearOptions) run(ctx context.Context, p Process, args []string) error 
 			workloads[i].Zero = transform.ZeroKeep
 		} else if o.job != "" {
 			workloads[i].Zero = cmp.Or(transform.ZeroRule(o.atZero[arg]), transform.ZeroStart)
+		}
+		if name := o.scaledBy[arg]; name != "" {
+			autoscaler, err := transform.ParseTarget(name)
+			if err != nil {
+				return fmt.Errorf("--scaled-by: %w", err)
+			}
+			autoscaler.Namespace = workloads[i].Namespace
+			workloads[i].Autoscaler = transform.Ref(autoscaler)
 		}
 	}
 	clearer := &clearing.Clearer{Client: client, DryRun: o.dryRun, Patience: o.patience, InHook: o.job != ""}

@@ -232,6 +232,10 @@ func (s situation) liveDeployment(t *testing.T, applied, app *unstructured.Unstr
 	if !slices.Contains([]string{claim.ArgoManager, claim.KubectlManager, claim.RolloutsManager}, s.Live.Scaler) {
 		entries[0].Subresource = "scale"
 	}
+	if count == 0 && entries[0].Subresource != "" {
+		// A Scale omits a count of 0.
+		entries = nil
+	}
 	deployer := cmp.Or(s.Live.AppliedBy, claim.ArgoManager)
 	entries = append(entries, entry(deployer, `{"f:metadata":{"f:annotations":{"f:`+claim.LastApplied+`":{}}}}`))
 	if deployer == claim.KubectlManager {

@@ -115,7 +115,7 @@ func (e *evaluation) nearMiss() (fault, fix string) {
 		return "", ""
 	case e.Ignored.Any():
 		if writer := e.untrustedWriter(); writer != "" {
-			return "it goes by field manager, and does not trust " + writer, byPath + " and name: " + e.Workload.Name + " in place of managedFieldsManagers"
+			return "it goes by field manager, and " + writer, byPath + " and name: " + e.Workload.Name + " in place of managedFieldsManagers"
 		}
 		return "", ""
 	}
@@ -146,7 +146,7 @@ func (e *evaluation) nearMiss() (fault, fix string) {
 	return "", ""
 }
 
-// untrustedWriter names a scaler of the workload that a rule by manager leaves out.
+// untrustedWriter says which scaler of the workload a rule by manager leaves out.
 func (e *evaluation) untrustedWriter() string {
 	in, app := e.Input, *e.App
 	app.Sync.RespectIgnoreDifferences, in.App = true, &app
@@ -155,7 +155,9 @@ func (e *evaluation) untrustedWriter() string {
 	_, usual := in.AssumeWorst(in)
 	for _, p := range []predict.Prediction{next, usual} {
 		if i := slices.IndexFunc(p.Claims.Owners, func(o claim.Owner) bool { return !claim.IsArgoCD(o.Manager) }); setsCount(p) && i >= 0 {
-			return p.Claims.Owners[i].Manager
+			return "does not trust " + p.Claims.Owners[i].Manager
+		} else if setsCount(p) && p.Live == 0 {
+			return "a count that is scaled to 0 has none"
 		}
 	}
 	return ""

@@ -30,7 +30,9 @@ func (e *evaluation) planned(id ID) ID {
 func (e *evaluation) gitSetsCount() {
 	p := e.next
 	leaves := e.Live != nil && predict.HandedOver(e.Live) && setsCount(p)
-	if e.Assumed && !leaves {
+	// The webhook keeps no count between the prune of one autoscaler and the creation of the next.
+	betweenAutoscalers := e.State == Guarded && e.PrunesAutoscalerFirst() && loses(p)
+	if e.Assumed && !leaves && !betweenAutoscalers {
 		p = e.usual
 	}
 	switch {
@@ -57,6 +59,9 @@ func (e *evaluation) gitSetsCount() {
 			// An accepted replicas-set from before the plugin must not hide this.
 			ids.audit = ""
 		}
+	case betweenAutoscalers:
+		f.Message += " This sync prunes the old autoscaler before it writes the workload, and creates the new one after, so the webhook sees neither."
+		fix = says("For this one release, annotate the workload " + transform.AnnotationMode + ": " + transform.ModeEnabled + ".")
 	case e.Disabled():
 		ids, f.Severity = names{ModeDisabled, e.planned(ModeDisabled), ModeDisabled}, Warning
 		f.Message += " The workload is annotated " + disabledAnnotation + "."

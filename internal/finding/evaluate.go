@@ -73,7 +73,7 @@ func Evaluate(s Situation) (Evaluation, error) {
 	if e.Prediction, e.State = next, e.state(); e.State != NotSynced {
 		for _, rule := range []func(){
 			e.gitSetsCount, e.claimIsDropped, e.commitArrivesFirst, e.replaceResets, e.admissionResets, e.countIsUnknown, e.startsLow, e.staysAtZero,
-			e.autoscalerLeaves, e.deploymentIsRevived, e.respectMisfires, e.labelIsStranded, e.targetIsShared,
+			e.zeroComesBack, e.autoscalerLeaves, e.deploymentIsRevived, e.respectMisfires, e.labelIsStranded, e.targetIsShared,
 		} {
 			rule()
 		}

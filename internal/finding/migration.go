@@ -48,7 +48,7 @@ func (e *evaluation) startsLow() {
 
 func (e *evaluation) staysAtZero() {
 	claims := e.next.Claims
-	if claims.Zero == "" || e.Parked() || e.LeavesZero() || !e.Autoscaled() && (claims.Zero == claim.ZeroByGit || claims.Zero == claim.ZeroByOther) {
+	if claims.Zero == "" || e.Parked() || e.LeavesZero() || !e.Autoscaled() && (claims.Zero == claim.ZeroByGit || !e.ZeroMustEnd(claims)) {
 		return
 	}
 	least, _ := e.Range()
@@ -56,7 +56,7 @@ func (e *evaluation) staysAtZero() {
 	f := Finding{Message: "The workload is at 0, set by " + claims.ZeroSetBy() + ", and nothing that scales it can leave zero."}
 	stays := e.next.Count == 0 && e.next.Effect != predict.Unknown
 	switch {
-	case stays && claims.ZeroEnds(e.ZeroRule()):
+	case stays && e.ZeroMustEnd(claims):
 		f.Severity, f.Consequence = Error, "The next sync leaves it at 0 pods, and so does every later one."
 		e.report(everywhere(StaysAtZero), f, says(start))
 	case stays:
@@ -66,6 +66,26 @@ func (e *evaluation) staysAtZero() {
 		f.Consequence = "It has no pods until a sync starts it."
 		e.report(names{audit: StaysAtZero}, f, says(start))
 	}
+}
+
+// zeroComesBack is for a workload that starts while what took it to zero is still running.
+func (e *evaluation) zeroComesBack() {
+	writer := ""
+	if e.next.Claims.Zero == claim.ZeroByRollouts && e.Policy().Prune(nil) != argocd.PruneFirst {
+		writer = "The Rollout that replaced it"
+	}
+	for _, a := range e.Autoscalers {
+		if a.Change == predict.Removed && a.Prune == argocd.PruneLast && a.Idles && (e.Assumed || e.next.Live == 0) {
+			writer = shortName(a.Ref)
+		}
+	}
+	if writer == "" || e.ZeroRule() == transform.ZeroKeep || e.Command == Audit {
+		return
+	}
+	e.report(everywhere(StaysAtZero), Finding{
+		Severity: Error, Message: writer + " is not pruned before the workload is applied, and can take it back to 0.",
+		Consequence: "Nothing that scales it then can leave zero, so it has no pods until the next sync.",
+	}, says("Sync a second time, once the prune is done. Or prune first, without PruneLast=true."))
 }
 
 func (e *evaluation) autoscalerLeaves() {

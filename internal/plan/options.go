@@ -92,8 +92,8 @@ func (p *workloadPlan) answer(ctx context.Context, in predict.Input) Answer {
 		p.note("Argo CD 3.1 to 3.3.1 first apply it client-side, because kubectl apply has written to it, so there a server-side sync with no count ends at %d. "+
 			"On other versions it ends at %d.", *model.CountOn31, model.Count)
 	}
-	// The refuse guard lets a dry run through.
-	if p.NoDryRun || modelled.Fails {
+	// The refuse guard lets a dry run through, and the webhook would still see an autoscaler that the sync prunes.
+	if p.NoDryRun || modelled.Fails || in.UnderWebhook() && in.PrunesAutoscalerFirst() {
 		return modelled
 	}
 	manifest := p.source.Object
@@ -132,7 +132,7 @@ func (p *workloadPlan) explain(next predict.Prediction) {
 	if next.Cause == predict.Respect {
 		p.note("RespectIgnoreDifferences copies the live count into its manifest.")
 	}
-	if next.Claims.Zero != "" && next.Count == 0 && s.Autoscaled() && !s.LeavesZero() && !s.Parked() && !next.Claims.ZeroEnds(s.ZeroRule()) {
+	if next.Claims.Zero != "" && next.Count == 0 && s.Autoscaled() && !s.LeavesZero() && !s.Parked() && !s.ZeroMustEnd(next.Claims) {
 		p.note("Its zero was set by %s, and no sync ends it. To start it, use kubectl scale.", next.Claims.ZeroSetBy())
 	}
 }

@@ -31,11 +31,11 @@ func (in Input) AssumeWorst(last Input) (worst Input, prediction Prediction) {
 }
 
 func (in Input) harm(p Prediction) int {
-	idle := p.Claims.Zero == claim.ZeroByKEDA || p.Claims.Zero == claim.ZeroByHPA
+	idle := slices.Contains([]claim.ZeroOwner{claim.ZeroByKEDA, claim.ZeroByHPA, claim.ZeroByScale}, p.Claims.Zero)
 	return slices.Index([]bool{
 		// An idle workload has no load to serve, so any start will do.
 		p.Effect == Starts && idle,
-		p.Effect == Keeps && (p.Count > 0 || !p.Claims.ZeroEnds(in.ZeroRule())),
+		p.Effect == Keeps && (p.Count > 0 || !in.ZeroMustEnd(p.Claims)),
 		p.Effect == Rises,
 		p.Effect == Starts,
 		p.Effect == Keeps,
@@ -97,9 +97,15 @@ func (in Input) liveObject(s state) *claim.Workload {
 	if in.Plugin.HandedOver {
 		live.Labels = map[string]string{transform.LabelAutoscaled: "true"}
 		live.Annotations[transform.AnnotationAutoscaler] = transform.Decision{Autoscalers: in.Scalers()}.ScaledBy()
+		live.Annotations[transform.AnnotationAtZero] = string(in.Plugin.Zero)
 		labels, ownsLabel = `"`+transform.LabelAutoscaled+`":"true"`, `"f:`+transform.LabelAutoscaled+`":{}`
 	}
-	applied, cause := in.applied(claim.Claims{Live: &s.count, Owners: []claim.Owner{{Manager: s.scaler}}})
+	var owners []claim.Owner
+	// A zero that is written to the scale subresource has no owner.
+	if s.scaler != "" && (s.count > 0 || s.scaler == claim.RolloutsManager) {
+		owners = []claim.Owner{{Manager: s.scaler, Operation: metav1.ManagedFieldsOperationUpdate, Subresource: "scale"}}
+	}
+	applied, cause := in.applied(claim.Claims{Live: &s.count, Owners: owners})
 	if applied.Value != nil {
 		count = fmt.Sprintf(`"replicas":%d`, *applied.Value)
 	}
@@ -112,8 +118,8 @@ func (in Input) liveObject(s state) *claim.Workload {
 			FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{` + metadata + `},"f:spec":{` + spec + `}}`),
 		})
 	}
-	if s.scaler != "" {
-		add(claim.Owner{Manager: s.scaler, Operation: metav1.ManagedFieldsOperationUpdate, Subresource: "scale"}, "", `"f:replicas":{}`)
+	for _, owner := range owners {
+		add(owner, "", `"f:replicas":{}`)
 	}
 	argoUpdate := claim.Owner{Manager: claim.ArgoManager, Operation: metav1.ManagedFieldsOperationUpdate}
 	switch in.method(nil) {

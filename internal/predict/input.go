@@ -167,6 +167,20 @@ func (in Input) Supported() bool {
 // UnderWebhook reports whether the webhook would act on the workload.
 func (in Input) UnderWebhook() bool { return in.Guards.Webhook && in.Supported() && !in.Disabled() }
 
+// ZeroMustEnd reports whether the live count is a zero that nothing would end after the sync, and that nobody means to keep.
+func (in Input) ZeroMustEnd(live claim.Claims) bool {
+	return live.EndedBy(claim.Release{Zero: in.ZeroRule(), NewAutoscaler: in.newAutoscaler()})
+}
+
+func (in Input) newAutoscaler() bool {
+	return len(in.Autoscalers) > 0 && !slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.Change == Unchanged })
+}
+
+// PrunesAutoscalerFirst reports whether the sync deletes an autoscaler before it writes the workload.
+func (in Input) PrunesAutoscalerFirst() bool {
+	return slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.Change == Removed && a.Prune == argocd.PruneFirst })
+}
+
 // ZeroRule says which zeros nothing would end after the sync.
 func (in Input) ZeroRule() transform.ZeroRule {
 	switch {

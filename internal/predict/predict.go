@@ -91,7 +91,7 @@ func Next(in Input) (Prediction, error) {
 	}
 	claims := p.Claims
 	if p.SelfHeal = in.selfHeals(claims); in.Live != nil && in.Plugin.HandedOver && in.Plugin.Hook && !p.SelfHeal {
-		patch, err := claim.Clear(in.Live, claim.Release{Zero: in.Plugin.Zero, HandedOver: true})
+		patch, err := claim.Clear(in.Live, claim.Release{Zero: in.Plugin.Zero, NewAutoscaler: in.newAutoscaler(), HandedOver: true})
 		if err != nil {
 			return Prediction{}, err
 		}

@@ -77,10 +77,11 @@ spec:
           variables.scalers[0] == 'rollouts-controller' ? 'rollouts' :
           variables.scalers[0] == 'kube-controller-manager' ? 'hpa' :
           variables.scalers[0].matches('^keda($|-)') ? 'keda' : 'other') :
-        (oldObject.metadata.?annotations['kubectl.kubernetes.io/last-applied-configuration'].orValue('').matches('"replicas":0[,}]') ||
-         variables.owners.exists(e, e.manager == 'argocd-controller' && e.operation == 'Apply') ||
+        (variables.owners.exists(e, e.manager == 'argocd-controller' && e.operation == 'Apply') ||
          (size(variables.owners) > 0 && oldObject.metadata.?labels['hpa-handover/autoscaled'].orValue('') != 'true')) ? 'git' :
-        variables.wasKEDA ? 'keda' : 'other'
+        variables.wasKEDA ? 'keda' :
+        oldObject.metadata.?annotations['hpa-handover/autoscaler'].orValue('').contains('HorizontalPodAutoscaler/') &&
+        oldObject.metadata.?annotations['hpa-handover/at-zero'].orValue('') == 'keep' ? 'hpa' : 'other'
     - name: scaledBy
       expression: object.metadata.?annotations['hpa-handover/autoscaler'].orValue('')
     - name: zeroRule

@@ -212,9 +212,9 @@ zeros:
   - {name: a person under KEDA, before: [*underKEDA, {by: kubectl-patch, replicas: 0}]}
 
   # KEDA, the HPA and kubectl scale write /scale. A Scale omits a count of 0, so the API server takes the field from
-  # its owners and gives it to nobody. Only last-applied and our annotation are then left to go by.
+  # its owners and gives it to nobody. A guard has only our annotations left to go by.
   - {name: /scale before adoption, before: [*git2, &scaled0 {by: keda, replicas: 0}]}
-  - {name: /scale copied by Respect, before: [*git2, *scaled0, {by: argo, replicas: 0}], endsUnder: [paused, external, start]}
+  - {name: /scale copied by Respect, before: [*git2, *scaled0, {by: argo, replicas: 0}]}
   - {name: /scale under KEDA in this source, before: [*underKEDA, *scaled0], endsUnder: [external, start]}
   - {name: /scale under KEDA in another source, before: [*external, *scaled0]}
   - {name: /scale under an HPA, before: [*adopted, {by: hpa, replicas: 0}]}

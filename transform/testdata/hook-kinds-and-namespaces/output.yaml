@@ -314,6 +314,16 @@ rules:
   - get
   - patch
 - apiGroups:
+  - autoscaling
+  resourceNames:
+  - old
+  - web
+  - rc
+  resources:
+  - horizontalpodautoscalers
+  verbs:
+  - get
+- apiGroups:
   - batch
   resourceNames:
   - hpa-handover-team-shop-6eab0e8b98
@@ -379,7 +389,10 @@ spec:
         - clear
         - --job=hpa-handover-team-shop-6eab0e8b98
         - --namespace=shop
+        - --scaled-by=Deployment.apps/old=HorizontalPodAutoscaler.autoscaling/old
+        - --scaled-by=Deployment.apps/web=HorizontalPodAutoscaler.autoscaling/web
         - --at-zero=ReplicaSet.apps/set=external
+        - --scaled-by=ReplicationController/rc=HorizontalPodAutoscaler.autoscaling/rc
         - --at-zero=StatefulSet.apps/db=external
         - Deployment.apps/old
         - Deployment.apps/web
