@@ -52,7 +52,7 @@ e2e-autoscalers: e2e-tools $(ROLLOUTS)/crds $(KEDA)/crds ## Measure migrations w
 matrix: e2e-tools ## Measure every approach in every scenario, and write the table and the picture
 	$(call e2e,-v -tags long -run '^TestMeasureMatrix$$')
 
-soak: e2e-tools ## Make 100 releases in a row under the keep guard
+soak: e2e-tools ## Make 100 releases in a row under the keep guard, and under the webhook
 	$(call e2e,-v -tags long -run '^TestSoak$$')
 
 bench-clear: e2e-tools ## Time clear on 500 workloads beside kubectl, and what the hook adds to a sync

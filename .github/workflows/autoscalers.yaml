@@ -28,4 +28,4 @@ jobs:
         env:
           GOTOOLCHAIN: auto
       - name: Show how the measured table differs from the committed one
-        run: git diff docs/migrations.md
+        run: git diff docs/measurements.md
