@@ -124,7 +124,7 @@ func TestBadArguments(t *testing.T) {
 	write(t, "two.yaml", plainApp+"---\n"+plainApp)
 	write(t, "empty.yaml", "")
 	for args, want := range map[string]string{
-		".":                                   "not a regular file",
+		os.DevNull:                            "not a regular file",
 		"absent.yaml":                         "absent.yaml",
 		"empty.yaml":                          "found no Argo CD Application",
 		"two.yaml --targets Deployment/web":   "--targets is for one",
