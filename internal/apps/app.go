@@ -4,6 +4,7 @@ package apps
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -27,6 +28,10 @@ type App struct {
 	// Parent is the app whose output holds Object, or the ApplicationSet that generates it. Children lead back.
 	Parent   *App
 	Children []*App
+	// Assumed stands in place of Children for an ApplicationSet whose clusters were assumed: it may have others.
+	Assumed []*App
+	// ValueFiles are those of a chart that no Application describes, from the top of its checkout.
+	ValueFiles []string
 	// Built is set if a chart, a kustomization or Jsonnet makes Object, so that no file holds it as Argo CD sees it.
 	Built bool
 	// Selected is set if the user asked for it. Others are rendered only for what they tell about those.
@@ -145,7 +150,7 @@ func (a *App) Descend(visited map[*App]bool, visit func(*App)) {
 	}
 	visited[a] = true
 	visit(a)
-	for _, child := range a.Children {
+	for _, child := range slices.Concat(a.Children, a.Assumed) {
 		child.Descend(visited, visit)
 	}
 }

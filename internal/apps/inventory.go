@@ -67,6 +67,7 @@ func (inv *Inventory) Link() {
 	for _, a := range inv.Apps {
 		a.Spec.GlobalRules = inv.GlobalRules(a.At)
 		a.dropRepeats()
+		a.tryRules()
 		for _, w := range a.Workloads {
 			at := w.Address()
 			byAddress[at] = append(byAddress[at], w)

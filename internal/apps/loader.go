@@ -19,6 +19,8 @@ type Loader struct {
 	// Request is what flags and variables say. Its cluster versions and settings hold for every app. Its name and
 	// namespace describe an app with no Application, and its parameters outrank any Application's.
 	Request plugin.Request
+	// BuildOptions are those that the repo gives Argo CD. They must not change while an app is rendered.
+	BuildOptions []BuildOptions
 	// Plugin says that an app with no Application is synced through the plugin.
 	Plugin bool
 	// Input is standard input.

@@ -51,7 +51,7 @@ func (a *App) generate(ctx context.Context, req plugin.Request, source *Source) 
 		o, after, ref := locate(i), afterPlugin[0], transform.RefOf(obj, req.Namespace)
 		afterPlugin = afterPlugin[1:]
 		a.Origins[Place{Tree: source.Dir.Tree.own(), Name: o.At.Name}] = true
-		if argocd.IsOwn(obj) {
+		if argocd.IsOwn(obj) || argocd.IsClusterSecret(obj) {
 			a.Found = append(a.Found, o)
 		}
 		d, decided := decisions[i]

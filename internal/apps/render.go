@@ -102,7 +102,7 @@ func (a *App) skipFor(err error) {
 }
 
 func (l *Loader) renderFolder(ctx context.Context, a *App) {
-	req, source := l.Request, &Source{Dir: a.At, UsesPlugin: l.Plugin}
+	req, source := l.folderRequest(a), &Source{Dir: a.At, UsesPlugin: l.Plugin}
 	if a.At.Tree == nil {
 		req.Input = bytes.NewReader(l.Input)
 	} else {
@@ -120,7 +120,7 @@ func (l *Loader) renderFolder(ctx context.Context, a *App) {
 func (l *Loader) request(a *App) plugin.Request {
 	return plugin.Request{
 		AppName: a.Spec.Name, Namespace: a.Spec.Destination.Namespace, Parameters: l.Request.Parameters,
-		KubeVersion: l.Request.KubeVersion, APIVersions: l.Request.APIVersions, Settings: l.Request.Settings,
+		KubeVersion: l.Request.KubeVersion, APIVersions: l.Request.APIVersions, Settings: l.settings(a),
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package appset expands ApplicationSets as Argo CD's controller does, for the generators that need no cluster.
+// Package appset expands ApplicationSets as Argo CD's controller does, as far as that needs no cluster and no service.
 package appset
 
 import (
@@ -18,6 +18,23 @@ type Repo interface {
 	ReadFile(name string) ([]byte, error)
 }
 
+// Inputs are what generators read.
+type Inputs struct {
+	// Open finds a repo. Its error is passed on.
+	Open func(repoURL, revision string) (Repo, error)
+	// Clusters is nil if a clusters generator is to yield a NeedsClusterError.
+	Clusters *Clusters
+}
+
+// Result is an expanded ApplicationSet.
+type Result struct {
+	Apps []*unstructured.Unstructured
+	// Errs has one for each generator that failed; the others still yield their apps.
+	Errs []error
+	// Assumed says what was assumed of the clusters. If it is set, the live set may have other apps.
+	Assumed string
+}
+
 // NeedsClusterError is a generator that asks a cluster or a service.
 type NeedsClusterError struct{ Generator string }
 
@@ -25,58 +42,70 @@ func (e *NeedsClusterError) Error() string {
 	return fmt.Sprintf("its %s generator needs a cluster", e.Generator)
 }
 
-// maxApps stops matrices of matrices from taking all memory.
-const maxApps = 50_000
+// MaxApps bounds the apps of a set, and the parameter sets of each of its generators.
+const MaxApps = 20_000
 
-var errTooMany = fmt.Errorf("%w of %d apps in one ApplicationSet: split it", manifest.ErrLimit, maxApps)
+var errTooMany = fmt.Errorf("%w of %d apps in one ApplicationSet: split it", manifest.ErrLimit, MaxApps)
 
 type fields = map[string]any
 
-type expander struct {
-	templates
-	open func(repoURL string) (Repo, error)
+type setSpec struct {
+	GoTemplate        bool     `json:"goTemplate"`
+	GoTemplateOptions []string `json:"goTemplateOptions"`
+	Generators        []fields `json:"generators"`
+	Template          fields   `json:"template"`
+	TemplatePatch     string   `json:"templatePatch"`
 }
 
-// Expand returns the set's Applications, and an error for each generator that failed; the others still yield theirs.
-// An error from open is passed on.
-func Expand(set *unstructured.Unstructured, open func(repoURL string) (Repo, error)) ([]*unstructured.Unstructured, []error) {
-	var spec struct {
-		GoTemplate        bool     `json:"goTemplate"`
-		GoTemplateOptions []string `json:"goTemplateOptions"`
-		Generators        []fields `json:"generators"`
-		Template          fields   `json:"template"`
-		TemplatePatch     string   `json:"templatePatch"`
-	}
-	if err := argocd.Decode(set.Object["spec"], &spec); err != nil {
-		return nil, []error{err}
+// expander is passed by value, so that a generator can change it for those inside it.
+type expander struct {
+	templates
+	spec  setSpec
+	repos *snapshot
+	clusterSource
+}
+
+// expand runs in a worker: a template can take any amount of time and memory.
+func expand(set fields, repos *snapshot, clusters *Clusters) (r Result) {
+	var spec setSpec
+	if err := argocd.Decode(set, &spec); err != nil {
+		return Result{Errs: []error{err}}
 	}
 	if len(spec.Generators) == 0 {
-		return nil, []error{errors.New("it has no spec.generators; add one")}
+		return Result{Errs: []error{errors.New("it has no spec.generators; add one")}}
 	}
 	t, err := newTemplates(spec.GoTemplate, spec.GoTemplateOptions)
 	if err != nil {
-		return nil, []error{err}
+		return Result{Errs: []error{err}}
 	}
-	e := expander{t, open}
-	var apps []*unstructured.Unstructured
-	var errs []error
+	e := expander{t, spec, repos, newClusterSource(clusters, set)}
 	for i, generator := range spec.Generators {
-		sets, err := e.generate(generator)
-		template := argocd.MergeIf(spec.Template, ownTemplate(generator), isSet)
-		for _, params := range sets {
-			a, failure := e.application(template, spec.TemplatePatch, params)
-			if failure != nil {
-				err = failure
-				continue
-			}
-			a.SetNamespace(set.GetNamespace())
-			apps = append(apps, a)
+		apps, err := e.forAnyCluster(generator)
+		if r.Apps = append(r.Apps, apps...); len(r.Apps) > MaxApps {
+			return Result{Errs: []error{errTooMany}}
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("generators[%d]: %w", i, err))
+			r.Errs = append(r.Errs, fmt.Errorf("generators[%d]: %w", i, err))
 		}
 	}
-	return apps, errs
+	if len(r.Apps) > 0 {
+		r.Assumed = e.used.String()
+	}
+	return r
+}
+
+// applications returns those of one of spec.generators.
+func (e expander) applications(generator fields) (apps []*unstructured.Unstructured, err error) {
+	sets, err := e.generate(generator)
+	template := argocd.MergeIf(e.spec.Template, ownTemplate(generator), isSet)
+	for _, params := range sets {
+		if a, failure := e.application(template, e.spec.TemplatePatch, params); failure != nil {
+			err = failure
+		} else {
+			apps = append(apps, a)
+		}
+	}
+	return apps, err
 }
 
 func ownTemplate(generator fields) fields {

@@ -28,14 +28,19 @@ var repo = memoryRepo{
 	"regions.yaml":             "regions: [{region: eu}, {region: us}]",
 }
 
-func expand(t *testing.T, spec string) ([]*unstructured.Unstructured, error) {
+func appsOf(t *testing.T, spec string) ([]*unstructured.Unstructured, error) {
+	t.Helper()
+	r := expandFor(t, nil, spec)
+	return r.Apps, errors.Join(r.Errs...)
+}
+
+func expandFor(t *testing.T, clusters *Clusters, spec string) Result {
 	t.Helper()
 	objs, err := manifest.Read("test", strings.NewReader("kind: ApplicationSet\nspec: {"+spec+"}"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	apps, errs := Expand(objs[0].Unstructured, func(string) (Repo, error) { return repo, nil })
-	return apps, errors.Join(errs...)
+	return Expand(t.Context(), objs[0].Unstructured, Inputs{Clusters: clusters, Open: func(string, string) (Repo, error) { return repo, nil }})
 }
 
 func TestGenerators(t *testing.T) {
@@ -61,7 +66,7 @@ func TestGenerators(t *testing.T) {
 		{false, "{list: {elements: [{a: b}], template: {metadata: {name: ''}}}}", "{{a}}", "b"},
 		{true, "{list: {elements: [{a: Feature/Long_Name}]}}", "{{normalize .a}},{{slugify 12 .a}},{{dig `x` `none` .}}", "feature-long-name,feature-long,none"},
 	} {
-		apps, err := expand(t, fmt.Sprintf("goTemplate: %t, generators: [%s], template: {metadata: {name: '%s'}}", c.goTemplate, c.generator, c.name))
+		apps, err := appsOf(t, fmt.Sprintf("goTemplate: %t, generators: [%s], template: {metadata: {name: '%s'}}", c.goTemplate, c.generator, c.name))
 		var names []string
 		for _, a := range apps {
 			names = append(names, a.GetName())
@@ -73,7 +78,7 @@ func TestGenerators(t *testing.T) {
 }
 
 func TestTemplatePatch(t *testing.T) {
-	apps, err := expand(t, `goTemplate: true, generators: [{list: {elements: [{replace: true}, {replace: false}]}}],
+	apps, err := appsOf(t, `goTemplate: true, generators: [{list: {elements: [{replace: true}, {replace: false}]}}],
   template: {spec: {project: own, source: {path: web}}},
   templatePatch: '{{if .replace}}spec: {project: other, syncPolicy: {syncOptions: [Replace=true]}}{{end}}'`)
 	if err != nil || len(apps) != 2 {
@@ -100,14 +105,14 @@ func TestErrors(t *testing.T) {
 		goList + "goTemplateOptions: [missingkey=error], template: {x: '{{.z}}'}":           `no entry for key "z"`,
 		goList + "template: {x: '{{env `HOME`}}'}":                                          `function "env" not defined`,
 	} {
-		if apps, err := expand(t, spec); len(apps) > 0 || err == nil || !strings.Contains(err.Error(), want) {
+		if apps, err := appsOf(t, spec); len(apps) > 0 || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %d apps, %v; want %q", spec, len(apps), err, want)
 		}
 	}
 }
 
 func TestClusterGeneratorHidesNoOther(t *testing.T) {
-	apps, err := expand(t, "generators: [{matrix: {generators: [{list: {elements: [{a: b}]}}, {clusters: {}}]}}, {list: {elements: [{a: b}]}}]")
+	apps, err := appsOf(t, "generators: [{matrix: {generators: [{list: {elements: [{a: b}]}}, {clusters: {}}]}}, {list: {elements: [{a: b}]}}]")
 	if needs, ok := errors.AsType[*NeedsClusterError](err); !ok || needs.Generator != "clusters" || len(apps) != 1 {
 		t.Errorf("got %d apps, %v", len(apps), err)
 	}

@@ -44,11 +44,16 @@ func (e expander) generate(generator fields) ([]fields, error) {
 		sets, err = e.matrix(settings)
 	case "merge":
 		sets, err = e.merge(settings)
+	case "clusters":
+		sets, err = e.clusters(settings)
 	default:
 		err = &NeedsClusterError{name}
 	}
 	if err != nil {
 		return nil, err
+	}
+	if len(sets) > MaxApps {
+		return nil, errTooMany
 	}
 	return selected(sets, generator["selector"])
 }
@@ -93,9 +98,12 @@ func (e expander) list(settings any) ([]fields, error) {
 		return nil, fmt.Errorf("elementsYaml: %w", err)
 	}
 	for i, element := range g.Elements {
+		if !e.goTemplate && !isText(element) {
+			return nil, fmt.Errorf("elements[%d] has a value that is no string; put it in quotes, or set goTemplate: true", i)
+		}
 		g.Elements[i] = e.shape(element)
 	}
-	return append(g.Elements, more...), nil
+	return withFloats(append(g.Elements, more...)), nil
 }
 
 type combination struct {
@@ -117,7 +125,7 @@ func (e expander) matrix(settings any) ([]fields, error) {
 	}
 	var sets []fields
 	for _, first := range firsts {
-		second, err := e.fill(g.Generators[1], first)
+		second, err := e.fillGenerator(g.Generators[1], first)
 		if err != nil {
 			return nil, err
 		}
@@ -133,11 +141,50 @@ func (e expander) matrix(settings any) ([]fields, error) {
 			}
 			sets = append(sets, argocd.Merge(params, first))
 		}
-		if len(sets) > maxApps {
+		if len(sets) > MaxApps {
 			return nil, errTooMany
 		}
 	}
 	return sets, nil
+}
+
+// fillGenerator gives a matrix's second generator the parameters of the first. As from Argo CD 3.4, an entry of values
+// that needs the second's own parameters is left for it to fill (RenderGeneratorParams, applicationset/utils).
+func (e expander) fillGenerator(generator, params fields) (fields, error) {
+	name, _ := generatorName(generator)
+	settings, _ := generator[name].(fields)
+	values, _ := settings["values"].(fields)
+	if len(values) == 0 {
+		return e.fill(generator, params)
+	}
+	filled, err := e.fill(argocd.Merge(generator, fields{name: fields{"values": nil}}), params)
+	if err != nil {
+		return nil, err
+	}
+	values = maps.Clone(values)
+	for key, value := range values {
+		// Any other error comes again when the generator fills the entry.
+		if text, err := e.strict().fillValue(value, params); err == nil {
+			values[key] = text
+		}
+	}
+	return argocd.Merge(filled, fields{name: fields{"values": values}}), nil
+}
+
+// addValues gives params a generator's values, which may refer to them.
+func (e expander) addValues(params fields, values map[string]string) error {
+	if len(values) == 0 {
+		return nil
+	}
+	filled := fields{}
+	for key, text := range values {
+		var err error
+		if filled[key], err = e.expand(text, params); err != nil {
+			return err
+		}
+	}
+	maps.Copy(params, e.shape(fields{"values": filled}))
+	return nil
 }
 
 func (e expander) merge(settings any) ([]fields, error) {
@@ -149,7 +196,10 @@ func (e expander) merge(settings any) ([]fields, error) {
 		return nil, errors.New("a merge takes mergeKeys, and two generators or more")
 	}
 	var merged []fields
+	var madeUp []fields
 	for i, generator := range g.Generators {
+		before := e.used.madeUp
+		e.overriding = e.overriding || i > 0
 		sets, err := e.generate(generator)
 		if err != nil {
 			return nil, err
@@ -164,9 +214,20 @@ func (e expander) merge(settings any) ([]fields, error) {
 		}
 		for k, params := range merged {
 			merged[k] = argocd.Merge(params, byKey[g.key(params)])
+			delete(byKey, g.key(params))
 		}
-		if i == 0 {
+		switch {
+		case i == 0 && e.used.madeUp > before:
+			merged, madeUp = sets, slices.Clone(sets)
+		case i == 0:
 			merged = sets
+		case len(madeUp) == 1:
+			// An override that names a cluster is a sign that there is one.
+			for _, key := range slices.Sorted(maps.Keys(byKey)) {
+				merged = append(merged, argocd.Merge(madeUp[0], byKey[key]))
+			}
+		case len(madeUp) > 1 && len(byKey) > 0:
+			return nil, errClusters
 		}
 	}
 	return merged, nil

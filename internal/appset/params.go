@@ -1,6 +1,7 @@
 package appset
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"strconv"
@@ -21,6 +22,10 @@ func flatten(params fields) map[string]string {
 		case fields:
 			for key, item := range value {
 				descend(name+"."+key, item)
+			}
+		case map[string]string:
+			for key, item := range value {
+				flat[name+"."+key] = item
 			}
 		case []any:
 			for i, item := range value {
@@ -47,4 +52,24 @@ func (t templates) shape(params fields) fields {
 		shaped[name] = value
 	}
 	return shaped
+}
+
+// isText reports whether a list's element suits a plain template: strings, and a mapping of strings under values.
+func isText(element fields) bool {
+	for key, value := range element {
+		values, isMapping := value.(fields)
+		if _, ok := value.(string); !ok && (key != "values" || !isMapping || !isText(values)) {
+			return false
+		}
+	}
+	return true
+}
+
+// withFloats makes every number a float64, as encoding/json does for Argo CD. A template prints a million as 1e+06.
+func withFloats(sets []fields) []fields {
+	var converted []fields
+	// Parameters come from JSON or YAML, so they encode.
+	data, _ := json.Marshal(sets)
+	_ = json.Unmarshal(data, &converted)
+	return converted
 }

@@ -33,6 +33,12 @@ func newTemplates(goTemplate bool, options []string) (templates, error) {
 	return templates{goTemplate, options, map[string]*template.Template{}}, nil
 }
 
+// strict returns templates to which a missing parameter is an error.
+func (t templates) strict() templates {
+	t.options = append(slices.Clip(t.options), "missingkey=error")
+	return t
+}
+
 // fill returns a copy of obj with every string expanded, keys too.
 func (t templates) fill(obj, params fields) (fields, error) {
 	filled := make(fields, len(obj))
@@ -81,15 +87,16 @@ func (t templates) expand(text string, params fields) (string, error) {
 			return tag
 		}), nil
 	}
-	if t.parsed[text] == nil {
+	key := strings.Join(t.options, ",") + ":" + text
+	if t.parsed[key] == nil {
 		parsed, err := template.New("").Funcs(functions()).Option(t.options...).Parse(text)
 		if err != nil {
 			return "", err
 		}
-		t.parsed[text] = parsed
+		t.parsed[key] = parsed
 	}
 	var out strings.Builder
-	err := t.parsed[text].Execute(&out, params)
+	err := t.parsed[key].Execute(&out, params)
 	return out.String(), err
 }
 

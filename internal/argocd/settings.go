@@ -1,12 +1,15 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
@@ -30,7 +33,7 @@ func GlobalIgnoreRules(settings *unstructured.Unstructured) ([]IgnoreRule, error
 		IgnoreDifferences string `json:"ignoreDifferences"`
 	}
 	text, _ := data[prefix].(string)
-	if err := decodeText(text, &older); err != nil {
+	if err := decodeSetting(text, &older); err != nil {
 		return nil, fmt.Errorf("%s: %s: %w", SettingsName, prefix, err)
 	}
 	texts := map[string]string{}
@@ -48,7 +51,7 @@ func GlobalIgnoreRules(settings *unstructured.Unstructured) ([]IgnoreRule, error
 	var rules []IgnoreRule
 	for _, kind := range slices.Sorted(maps.Keys(texts)) {
 		var rule IgnoreRule
-		if err := decodeText(texts[kind], &rule); err != nil {
+		if err := decodeSetting(texts[kind], &rule); err != nil {
 			return nil, fmt.Errorf("%s: ignoreDifferences of %s: %w", SettingsName, kind, err)
 		}
 		slash := strings.Index(kind, "/")
@@ -56,6 +59,42 @@ func GlobalIgnoreRules(settings *unstructured.Unstructured) ([]IgnoreRule, error
 		rules = append(rules, rule)
 	}
 	return rules, nil
+}
+
+// decodeSetting matches keys in any letter case, as util/settings does: no API server has pruned them.
+func decodeSetting(text string, into any) error {
+	// This bounds the text's aliases, and its errors quote nothing.
+	if _, err := manifest.ReadValue(text); err != nil {
+		return err
+	}
+	return yaml.Unmarshal([]byte(text), into)
+}
+
+// BuildOptionsKey is the key of argocd-cm that holds the flags for kustomize build.
+const BuildOptionsKey = "kustomize.buildOptions"
+
+// SplitBuildOptions keeps the flags that a pull request may choose: those that name no program, and run none from the repo.
+// The renderer confines reads to the repo whatever --load-restrictor says.
+func SplitBuildOptions(text string) (safe, dropped string) {
+	values := map[string]string{
+		"--enable-helm": "", "--enable-managedby-label": "", "--load-restrictor": `LoadRestrictions(None|RootOnly)|none|rootOnly`,
+		"--reorder": "legacy|none", "--helm-kube-version": `v?[\d.]+`, "--helm-api-versions": `\w[\w./]*`,
+	}
+	var kept, left []string
+	for words := strings.Fields(text); len(words) > 0; words = words[1:] {
+		flag, value, joined := strings.Cut(words[0], "=")
+		pattern, known := values[flag]
+		if pattern != "" && !joined && len(words) > 1 {
+			value, words = words[1], words[1:]
+		}
+		switch fits, _ := regexp.MatchString("^("+cmp.Or(pattern, "|true")+")$", value); {
+		case known && fits:
+			kept = append(kept, strings.TrimSuffix(flag+"="+value, "="))
+		case strings.HasPrefix(flag, "-"):
+			left = append(left, flag)
+		}
+	}
+	return strings.Join(kept, " "), strings.Join(left, " ")
 }
 
 func decodeText(text string, into any) error {

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// marker is in the environment of a worker, and of what it starts.
+	// marker is in the environment of a worker, and of what it starts. It names the worker's job.
 	marker     = "HPA_HANDOVER_WORKER"
 	workerName = "hpa-handover-worker"
 )
@@ -50,7 +50,7 @@ type (
 	}
 )
 
-// Serve never returns in a worker or a guard, and returns at once in any other process.
+// Serve never returns in a guard or in a worker for one of the jobs, and returns at once in any other process.
 func Serve(guards Guards, jobs ...Jobs) {
 	if os.Getenv(marker) == "" {
 		return
@@ -59,12 +59,12 @@ func Serve(guards Guards, jobs ...Jobs) {
 	if guard, ok := guards[name]; ok {
 		os.Exit(guard(os.Args[1:]))
 	}
-	if name != workerName {
-		return
-	}
 	all := Jobs{}
 	for _, some := range jobs {
 		maps.Copy(all, some)
+	}
+	if name != workerName || all[os.Getenv(marker)] == nil {
+		return
 	}
 	// The libraries make much garbage and keep little.
 	debug.SetGCPercent(400)

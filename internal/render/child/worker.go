@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
@@ -16,6 +17,7 @@ import (
 
 type worker struct {
 	*process
+	job      string
 	requests io.Writer
 	replies  *bufio.Reader
 }
@@ -54,7 +56,7 @@ func Call(ctx context.Context, job string, input any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := takeWorker()
+	w, err := takeWorker(job)
 	if err != nil {
 		return nil, fmt.Errorf("starting a worker: %w", err)
 	}
@@ -83,12 +85,12 @@ func (e jobError) Is(target error) bool { return e.IsLimit && target == manifest
 
 func (e jobError) Error() string { return e.Message }
 
-func takeWorker() (*worker, error) {
+func takeWorker(job string) (*worker, error) {
 	pool.Lock()
-	if last := len(pool.idle) - 1; last >= 0 {
+	if i := slices.IndexFunc(pool.idle, func(w *worker) bool { return w.job == job }); i >= 0 {
 		defer pool.Unlock()
-		w := pool.idle[last]
-		pool.idle = pool.idle[:last]
+		w := pool.idle[i]
+		pool.idle = slices.Delete(pool.idle, i, i+1)
 		return w, nil
 	}
 	pool.Unlock()
@@ -97,7 +99,7 @@ func takeWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := &exec.Cmd{Path: self, Args: []string{workerName}, Env: append(os.Environ(), marker+"=1")}
+	cmd := &exec.Cmd{Path: self, Args: []string{workerName}, Env: append(os.Environ(), marker+"="+job)}
 	requests, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -107,7 +109,7 @@ func takeWorker() (*worker, error) {
 		return nil, err
 	}
 	p, err := start(cmd)
-	return &worker{p, requests, bufio.NewReader(replies)}, err
+	return &worker{p, job, requests, bufio.NewReader(replies)}, err
 }
 
 func (w *worker) exchange(req request) (header reply, output []byte, err error) {
