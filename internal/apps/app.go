@@ -4,7 +4,6 @@ package apps
 
 import (
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -28,12 +27,8 @@ type App struct {
 	// Parent is the app whose output holds Object, or the ApplicationSet that generates it. Children lead back.
 	Parent   *App
 	Children []*App
-	// Assumed stands in place of Children for an ApplicationSet whose clusters were assumed: it may have others.
-	Assumed []*App
 	// ValueFiles are those of a chart that no Application describes, from the top of its checkout.
 	ValueFiles []string
-	// Built is set if a chart, a kustomization or Jsonnet makes Object, so that no file holds it as Argo CD sees it.
-	Built bool
 	// Selected is set if the user asked for it. Others are rendered only for what they tell about those.
 	Selected bool
 
@@ -44,6 +39,8 @@ type App struct {
 	Skipped []finding.Skipped
 	// Notes say what was assumed in rendering it.
 	Notes []string
+	// ClustersAssumed is set for an ApplicationSet whose clusters are not known for certain: it may have other apps.
+	ClustersAssumed bool
 	// Substituted are the pinned revisions in whose place something else was rendered.
 	Substituted []string
 	// Absent is a file or a submodule that it needs, and that the checkout lacks.
@@ -150,7 +147,7 @@ func (a *App) Descend(visited map[*App]bool, visit func(*App)) {
 	}
 	visited[a] = true
 	visit(a)
-	for _, child := range slices.Concat(a.Children, a.Assumed) {
+	for _, child := range a.Children {
 		child.Descend(visited, visit)
 	}
 }

@@ -60,6 +60,8 @@ func (r *jqRunner) run(expression string, object []byte) (bool, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(context.Background(), jqKillAfter, argocd.ErrJQTime)
 	defer cancel()
+	// The next expression follows soon, or never.
+	time.AfterFunc(time.Second, child.KeepWorkers())
 	start := time.Now()
 	out, err := child.Call(ctx, jqJob, jqInput{expression, object})
 	if r.spent += time.Since(start); err != nil {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"sync"
 
+	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/render/repo"
@@ -21,6 +22,8 @@ type Loader struct {
 	Request plugin.Request
 	// BuildOptions are those that the repo gives Argo CD. They must not change while an app is rendered.
 	BuildOptions []BuildOptions
+	// Clusters, if set, are what a clusters generator yields. They must not change while an app is rendered either.
+	Clusters *appset.Clusters
 	// Plugin says that an app with no Application is synced through the plugin.
 	Plugin bool
 	// Input is standard input.

@@ -127,7 +127,7 @@ func (c *checkCommand) complete(args []string) (err error) {
 		return err
 	}
 	if slices.Contains(args, discover.Stdin) {
-		if c.opts.Input, err = new(manifest.Budget).ReadAll(c.Stdin); err != nil {
+		if c.opts.Input, err = manifest.ReadLive(c.Stdin); err != nil {
 			return fmt.Errorf("standard input: %w", err)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/render/child"
 	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 	"github.com/hpa-handover/hpa-handover/plugin"
@@ -73,6 +75,7 @@ func (r *Result) find(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
+	opts.Input = manifest.TrimLive(opts.Input, argocd.IsOwn)
 	head, base := newSearch(l, opts), newSearch(l, opts)
 	r.Loader, r.closers = head.loader, append(r.closers, head.loader.Close, base.loader.Close)
 	head.loader.Changed, head.loader.Base = l.first, opts.Base

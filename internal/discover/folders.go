@@ -22,50 +22,25 @@ func (s *search) sourceFolders(ctx context.Context, t *apps.Tree, list []*apps.A
 	return names
 }
 
-// bootstrap renders the charts and kustomizations that hold Applications, and that no known app renders: the root
-// app of a repo is often made by hand, or by Terraform.
-func (s *search) bootstrap(ctx context.Context, t *apps.Tree) {
-	ix := s.indexes[t]
-	// Argo CD's ConfigMap alone is no reason: its kustomization has a remote base, and its patch has been read.
-	holders := closure(ix.where(func(f scanned) bool { return f.argo }), ix.usedBy)
-	taken := s.sourceFolders(ctx, t, s.Apps)
-	var candidates []*apps.App
-	for _, name := range ix.tops(".") {
-		if holders[name] && !taken[name] {
-			at := apps.Place{Tree: t, Name: name}
-			a := &apps.App{Name: at.File(), At: at, Cluster: at.File()}
-			candidates, s.bootstraps[a] = append(candidates, a), true
-		}
+// addEnvironments renders a chart that has an autoscaler, and no Application, with each of its values files too.
+func (s *search) addEnvironments(a *apps.App) {
+	if ix := s.indexes[a.At.Tree]; !ix.charts[a.At.Name] || ix.autoscalerIn(a.At.Name, true) == "" {
+		return
 	}
-	s.renderAll(ctx, candidates)
+	envs := s.environments(a.At)
+	s.Apps, s.charts[a] = append(s.Apps, envs...), envs
+	for _, env := range envs {
+		s.guesses[env] = "with no Application's settings"
+	}
+}
 
-	// A candidate that another one leads to must be seen with that app's values, and not with its defaults.
-	reached := nameSet{}
-	for _, a := range candidates {
-		for _, o := range a.Found {
-			if child, err := apps.New(o, a); err == nil {
-				for name := range s.sourceFolders(ctx, t, []*apps.App{child}) {
-					reached[name] = reached[name] || name != a.At.Name
-				}
-			}
-		}
-	}
-	for _, last := range []bool{false, true} {
-		taken = s.sourceFolders(ctx, t, s.Apps)
-		for _, a := range candidates {
-			if reached[a.At.Name] == last && !taken[a.At.Name] {
-				s.Apps = append(s.Apps, a)
-				s.addChildren(a)
-			}
-		}
-		s.renderWanted(ctx, s.wanted)
-	}
-
-	// A folder that holds its own Application is evaluated with that one's settings.
-	taken = s.sourceFolders(ctx, t, slices.DeleteFunc(slices.Clone(s.Apps), func(a *apps.App) bool { return a.Object == nil }))
-	for _, a := range candidates {
-		if taken[a.At.Name] {
-			a.Workloads, a.Problems = nil, nil
+// listSwitchedOff gives no all-clear to a chart with no Application, if no values that were tried turn its autoscaler on.
+func (s *search) listSwitchedOff() {
+	for a, envs := range s.charts {
+		if a.Rendered() && len(a.Autoscalers) == 0 && !slices.ContainsFunc(envs, func(env *apps.App) bool { return len(env.Autoscalers) > 0 }) {
+			a.Skip(finding.NoApplication, "its autoscaler is off in the values that were found, and no Application gives others",
+				"Name the chart alone, with --helm 'valueFiles: [FILE]', or name the checkout that has its Application as a further PATH")
+			a.Skipped[len(a.Skipped)-1].Autoscaler = "its templates have one"
 		}
 	}
 }
@@ -78,7 +53,9 @@ func (s *search) addFoldersWithoutApp(sc *scope, taken nameSet) {
 			return new(apps.App)
 		}
 		taken[name] = true
-		return s.addFolder(apps.Place{Tree: t, Name: name})
+		a := s.addFolder(apps.Place{Tree: t, Name: name})
+		s.addEnvironments(a)
+		return a
 	}
 	if !t.Has(sc.Name) {
 		return
@@ -114,8 +91,12 @@ func (s *search) listUnreached(ctx context.Context) {
 			users := s.indexes[t].usedBy[f.name]
 			if dir := slices.Concat(users, []string{path.Dir(f.name)})[0]; !listed[dir] && (f.inChart || f.holdsAutoscaler(t)) {
 				listed[dir] = true
+				before := len(s.Skipped)
 				s.skipFile(apps.Place{Tree: t, Name: dir}, finding.NoApplication, "it has an autoscaler, and no app that was checked renders it",
 					"Name the checkout that has its Application as a further PATH, or name the folder alone")
+				if len(s.Skipped) > before {
+					s.Skipped[before].Autoscaler = "it is in " + apps.Place{Tree: t, Name: f.name}.File()
+				}
 			}
 		}
 	}

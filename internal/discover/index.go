@@ -1,16 +1,13 @@
 package discover
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/yaml"
 
@@ -28,7 +25,10 @@ type nameSet = map[string]bool
 type index struct {
 	files []scanned
 	// builds are the folders of charts and kustomizations. One that cannot be rendered by itself is false.
-	builds nameSet
+	builds, charts, kustomizations nameSet
+	// valuesFiles may hold the values of a chart, and autoscalers mention an autoscaler's kind.
+	valuesFiles []string
+	autoscalers []*scanned
 	// uses leads from a build to its files, and to the builds that it includes. usedBy leads back.
 	uses, usedBy map[string][]string
 }
@@ -37,8 +37,9 @@ type index struct {
 type scanned struct {
 	name    string
 	inChart bool
-	// argo is set for an Application, an ApplicationSet or an AppProject, and settings for argocd-cm with a rule.
+	// argo is set for an Application, an ApplicationSet or an AppProject, and settings for argocd-cm or a cluster Secret.
 	argo, settings, autoscaler, workload bool
+	buildOptions                         string
 	// isBuild is set for a Chart.yaml or a kustomization, and standalone unless it is a library or a component.
 	isBuild, standalone bool
 	uses                []string
@@ -48,32 +49,50 @@ type scanned struct {
 	foreign bool
 }
 
-var kindLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`kind["']?\s*:\s*["']?(\w+)`) })
+// appsChart is the Argo project's chart that makes Applications of its values.
+const appsChart = "argocd-apps"
 
 func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
-	ix := &index{builds: nameSet{}, uses: map[string][]string{}, usedBy: map[string][]string{}}
-	charts := nameSet{}
+	ix := &index{builds: nameSet{}, charts: nameSet{}, kustomizations: nameSet{}, uses: map[string][]string{}, usedBy: map[string][]string{}}
+	charts, others := ix.charts, nameSet{}
 	for _, name := range files {
-		isData := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet", ".tpl"}, path.Ext(name))
+		isData := slices.Contains(manifestExtensions, extension(name)) || slices.Contains(templateExtensions, extension(name))
 		if (isData || kustomize.IsKustomization(path.Base(name))) && !excluded(name) {
 			ix.files = append(ix.files, scanned{name: name})
 			charts[path.Dir(name)] = charts[path.Dir(name)] || path.Base(name) == "Chart.yaml"
+		} else if !excluded(name) {
+			others[name] = true
 		}
 	}
 	parallel(len(ix.files), func(i int) { ix.files[i].scan(t, chartOf(ix.files[i].name, charts) != "") })
 	link := func(from, to string) {
 		ix.uses[from], ix.usedBy[to] = append(ix.uses[from], to), append(ix.usedBy[to], from)
 	}
-	for _, f := range ix.files {
+	for i := 0; i < len(ix.files); i++ {
+		f := ix.files[i]
 		dir := path.Dir(f.name)
 		if chart := chartOf(f.name, charts); chart != "" {
 			link(chart, f.name)
 		} else if f.isBuild {
 			ix.builds[dir] = f.standalone
+			ix.kustomizations[dir] = !charts[dir]
 			link(dir, f.name)
 			for _, used := range f.uses {
-				link(dir, path.Join(dir, used))
+				// A kustomization takes a file of any name.
+				if used = path.Join(dir, used); others[used] {
+					others[used], ix.files = false, append(ix.files, scanned{name: used})
+					ix.files[len(ix.files)-1].scan(t, false)
+				}
+				link(dir, used)
 			}
+		}
+	}
+	for i, f := range ix.files {
+		if f.autoscaler {
+			ix.autoscalers = append(ix.autoscalers, &ix.files[i])
+		}
+		if !f.inChart && !f.isBuild && !f.argo && mayBeValues.MatchString(f.name) {
+			ix.valuesFiles = append(ix.valuesFiles, f.name)
 		}
 	}
 	return ix
@@ -99,36 +118,50 @@ func (f *scanned) scan(t *apps.Tree, inChart bool) {
 		}
 		return
 	}
+	if has(data, "uildOptions") {
+		if match := buildOptions.FindSubmatch(data); match != nil {
+			f.buildOptions = string(match[1])
+		}
+	}
 	if base := path.Base(f.name); base == "Chart.yaml" || kustomize.IsKustomization(base) {
 		f.readBuild(data)
 		return
 	}
-	for _, match := range kindLine().FindAllSubmatch(data, -1) {
-		kind := string(match[1])
-		isKind := func(k transform.Kind) bool { return k.Kind == kind }
-		switch kind {
+	if f.readKinds(data); inChart || !f.argo && !f.settings && !mayHoldApps(data) {
+		return
+	}
+	objects, err := new(manifest.Budget).Parse(f.name, data)
+	if err == nil {
+		f.objects = slices.DeleteFunc(objects, func(obj manifest.Object) bool {
+			return !argocd.IsOwn(obj.Unstructured) && !argocd.IsClusterSecret(obj.Unstructured)
+		})
+		f.argo = f.argo || slices.ContainsFunc(f.objects, func(obj manifest.Object) bool { return strings.HasPrefix(obj.GetAPIVersion(), argocd.Group+"/") })
+		return
+	}
+	// A values file or a JSON patch only speaks of Applications.
+	value, notValue := manifest.ReadValue(string(data))
+	fields, _ := value.(map[string]any)
+	if hasRules := f.settings && has(data, "ignoreDifferences"); (f.argo || hasRules) && (notValue != nil || fields["kind"] != nil) {
+		f.err, f.foreign = err, isForeign(f.name, data)
+	}
+}
+
+func (f *scanned) readKinds(text []byte) {
+	for _, match := range kindLine.FindAllSubmatch(text, -1) {
+		switch kind := string(match[1]); kind {
 		case argocd.KindApplication, argocd.KindApplicationSet, argocd.KindProject:
-			f.argo = bytes.Contains(data, []byte(argocd.Group+"/"))
+			f.argo = has(text, argocd.Group+"/")
+		case "{{":
+			f.argo = f.argo || f.inChart && has(text, "apiVersion: "+argocd.Group+"/") && has(text, "repoURL")
 		case "ConfigMap":
-			f.settings = bytes.Contains(data, []byte(argocd.SettingsName)) && bytes.Contains(data, []byte("ignoreDifferences"))
+			f.settings = f.settings || has(text, argocd.SettingsName) && (has(text, "ignoreDifferences") || has(text, argocd.BuildOptionsKey))
+		case "Secret":
+			f.settings = f.settings || has(text, argocd.SecretTypeLabel) && has(text, "cluster")
 		default:
-			f.autoscaler = f.autoscaler || slices.ContainsFunc(transform.AutoscalerKinds(), isKind)
-			f.workload = f.workload || slices.ContainsFunc(transform.WorkloadKinds(), isKind)
+			f.autoscaler = f.autoscaler || isKind(transform.AutoscalerKinds(), kind)
+			f.workload = f.workload || isKind(transform.WorkloadKinds(), kind)
 		}
 	}
-	if !f.argo && !f.settings || inChart {
-		return
-	}
-	if f.objects, f.err = new(manifest.Budget).Parse(f.name, data); f.err == nil {
-		return
-	}
-	value, err := manifest.ReadValue(string(data))
-	fields, _ := value.(map[string]any)
-	if err == nil && fields["kind"] == nil {
-		// A values file or a JSON patch, which only speaks of Applications.
-		f.err = nil
-	}
-	f.foreign = path.Ext(f.name) == ".jsonnet" || bytes.Contains(data, []byte("{{")) || bytes.Contains(data, []byte("{%")) || bytes.Contains(data, []byte("%{"))
 }
 
 // holdsAutoscaler tells a manifest from a file that only speaks of one, such as a CRD, a policy or Helm values.
@@ -149,7 +182,7 @@ func (f *scanned) readBuild(data []byte) {
 		Patches, PatchesJSON6902                            []struct{ Path string }
 		HelmCharts                                          []struct{ Name string }
 		HelmGlobals                                         struct{ ChartHome string }
-		Dependencies                                        []struct{ Repository string }
+		Dependencies                                        []struct{ Name, Repository string }
 	}
 	_ = yaml.Unmarshal(data, &build)
 	f.isBuild, f.standalone = true, build.Kind != "Component" && build.Type != "library"
@@ -158,9 +191,11 @@ func (f *scanned) readBuild(data []byte) {
 		f.uses = append(f.uses, patch.Path)
 	}
 	for _, chart := range build.HelmCharts {
+		f.argo = f.argo || chart.Name == appsChart
 		f.uses = append(f.uses, path.Join(cmp.Or(build.HelmGlobals.ChartHome, "charts"), chart.Name))
 	}
 	for _, dependency := range build.Dependencies {
+		f.argo = f.argo || dependency.Name == appsChart
 		if dir, isLocal := strings.CutPrefix(dependency.Repository, "file://"); isLocal {
 			f.uses = append(f.uses, dir)
 		}
@@ -185,6 +220,8 @@ func (ix *index) tops(dir string) []string {
 		return !within(build, dir) || !ix.builds[build] || slices.ContainsFunc(ix.usedBy[build], func(user string) bool { return within(user, dir) })
 	})
 }
+
+func sorted(names nameSet) []string { return slices.Sorted(maps.Keys(names)) }
 
 // closure returns the names, and all that the links lead to from them.
 func closure(names []string, links map[string][]string) nameSet {

@@ -71,6 +71,9 @@ func (s *search) markSelected(ctx context.Context) {
 	for _, a := range s.Apps {
 		folders := s.loader.Folders(ctx, a)
 		scopes := append(s.lookup.holding(a.At), s.lookup.holding(folders...)...)
+		if len(a.ValueFiles) > 0 {
+			scopes = append(scopes, s.lookup.holding(lastValues(a))...)
+		}
 		if len(scopes) > 0 {
 			a.Descend(visited, choose)
 		}

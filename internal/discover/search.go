@@ -8,11 +8,15 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -36,6 +40,13 @@ type search struct {
 	// done are the apps that are rendered, or cannot be. bootstraps are folders that are rendered only to find the
 	// Applications in them.
 	done, bootstraps map[*apps.App]bool
+	// guesses says how an app, and all below it, was rendered without knowing that it is deployed so.
+	guesses map[*apps.App]string
+	// charts leads from a chart that has an autoscaler, and no Application, to its environments.
+	charts  map[*apps.App][]*apps.App
+	limiter limiter
+	// mu guards done and limiter while apps are rendered.
+	mu sync.Mutex
 }
 
 func newSearch(l *layout, opts Options) *search {
@@ -43,14 +54,19 @@ func newSearch(l *layout, opts Options) *search {
 		Inventory: &apps.Inventory{Projects: map[string][]apps.Project{}}, layout: l, opts: opts,
 		loader: &apps.Loader{
 			Repos: l.repos, Request: opts.Source, Plugin: opts.Plugin, Input: opts.Input, Excluded: l.excluded, Display: l.display,
+			Clusters: new(appset.Clusters),
 		},
 		indexes: map[*apps.Tree]*index{}, seen: map[[sha256.Size]byte]*apps.App{}, done: map[*apps.App]bool{}, bootstraps: map[*apps.App]bool{},
+		guesses: map[*apps.App]string{}, charts: map[*apps.App][]*apps.App{},
+		limiter: limiter{used: map[*apps.App]usage{}, stopped: map[*apps.App]bool{}, hits: map[apps.Place]int{}},
 	}
 }
 
 func (s *search) run(ctx context.Context) (*apps.Inventory, error) {
 	if s.layout.stdin {
 		s.Apps = append(s.Apps, &apps.App{Name: "standard input", Cluster: Stdin, Selected: true})
+		// It comes first, because it may hold Argo CD's settings and clusters.
+		s.renderWanted(ctx, s.wanted)
 	}
 	if s.opts.describesFolder() {
 		for _, p := range s.layout.paths {
@@ -66,8 +82,14 @@ func (s *search) run(ctx context.Context) (*apps.Inventory, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	for _, a := range s.Apps {
+		s.excuse(a)
+	}
 	s.listUnreached(ctx)
+	s.listSwitchedOff()
+	s.noteBuildOptions(ctx)
 	s.Link()
+	s.markSigns(ctx)
 	return s.Inventory, nil
 }
 
@@ -81,6 +103,7 @@ func (s *search) findApplications(ctx context.Context) error {
 	s.renderWanted(ctx, s.wanted)
 	for _, t := range s.indexed() {
 		s.bootstrap(ctx, t)
+		s.addOrphans(ctx, t)
 	}
 	taken := map[*apps.Tree]nameSet{}
 	for _, t := range s.indexed() {
@@ -100,11 +123,13 @@ func (s *search) readFiles(t *apps.Tree) {
 	ix := s.indexes[t]
 	for _, f := range ix.files {
 		at := apps.Place{Tree: t, Name: f.name}
+		// The options may be in the values of Argo CD's own chart, or in its operator's resource.
+		s.addBuildOptions(f.buildOptions, at)
 		switch {
 		case len(ix.usedBy[f.name]) > 0:
 			// A patch for Argo CD's own ConfigMap holds whole keys, and its remote base may be out of reach.
 			for _, obj := range f.objects {
-				if argocd.IsSettings(obj.Unstructured) {
+				if argocd.IsSettings(obj.Unstructured) || argocd.IsClusterSecret(obj.Unstructured) {
 					s.add(apps.Located{Object: obj.Unstructured, At: at}, nil)
 				}
 			}
@@ -114,8 +139,11 @@ func (s *search) readFiles(t *apps.Tree) {
 			s.skipFile(at, finding.Failed, f.err.Error(), "")
 		default:
 			for _, obj := range f.objects {
-				at.Line = obj.Line
-				s.add(apps.Located{Object: obj.Unstructured, At: at}, nil)
+				if at.Line = obj.Line; isPatch(obj.Unstructured) {
+					s.skipFile(at, finding.Template, "it looks like a patch for the "+obj.GetKind()+" "+obj.GetName()+", and no kustomization uses it", "Remove it, or add --exclude")
+				} else {
+					s.add(apps.Located{Object: obj.Unstructured, At: at}, nil)
+				}
 			}
 		}
 	}
@@ -132,7 +160,11 @@ func (s *search) add(o apps.Located, parent *apps.App) {
 	var err error
 	switch {
 	case o.At.Tree != nil && s.layout.excluded(o.At.Name):
+	case argocd.IsClusterSecret(o.Object):
+		s.addCluster(o)
 	case argocd.IsSettings(o.Object):
+		options, _, _ := unstructured.NestedString(o.Object.Object, "data", argocd.BuildOptionsKey)
+		s.addBuildOptions(options, o.At)
 		var rules []argocd.IgnoreRule
 		if rules, err = argocd.GlobalIgnoreRules(o.Object); len(rules) > 0 {
 			s.Settings = append(s.Settings, apps.Settings{Rules: rules, At: o.At})
@@ -156,13 +188,23 @@ func (s *search) addApp(o apps.Located, parent *apps.App) {
 	// The object was decoded from JSON or YAML, so it encodes.
 	identity, _ := json.Marshal([]any{o.Object.GetKind(), o.Object.GetName(), o.Object.Object["spec"], apps.Annotations(o.Object)[transform.AnnotationIgnore]})
 	key := sha256.Sum256(identity)
+	// Each environment is another Argo CD instance, with a cluster of its own. A file is one app in them all.
+	env := environmentOf(parent)
+	if written := s.seen[key]; env != nil && (written == nil || s.isBuilt(written.At)) {
+		key = sha256.Sum256(append(identity, env.Name...))
+	}
 	a := s.seen[key]
 	if a == nil {
 		var err error
 		if a, err = apps.New(o, parent); err == nil && depth(a) > MaxDepth {
 			err = fmt.Errorf("it is more than %d apps deep; check that its parents do not generate each other", MaxDepth)
 		}
-		a.Selected, a.Built = s.named[a.Name], s.isBuilt(o.At)
+		if env != nil {
+			if a.Name = inEnvironment(a.Name, env); a.Cluster == argocd.InCluster {
+				a.Cluster = env.Cluster
+			}
+		}
+		a.Selected = s.named[a.Name]
 		if s.seen[key], s.Apps = a, append(s.Apps, a); err != nil {
 			s.done[a] = true
 			a.Skip(finding.Failed, err.Error(), "")
@@ -209,6 +251,10 @@ func (s *search) renderWanted(ctx context.Context, wanted func(context.Context, 
 		if len(pending) == 0 {
 			return
 		}
+		// The other apps may bring the cluster Secrets that a set needs.
+		if others := slices.DeleteFunc(slices.Clone(pending), asksForClusters); len(others) > 0 {
+			pending = others
+		}
 		s.renderAll(ctx, pending)
 		for _, a := range pending {
 			s.addChildren(a)
@@ -216,15 +262,22 @@ func (s *search) renderWanted(ctx context.Context, wanted func(context.Context, 
 	}
 }
 
+func asksForClusters(a *apps.App) bool {
+	if !a.IsSet() {
+		return false
+	}
+	generators, _, _ := unstructured.NestedFieldNoCopy(a.Object.Object, "spec", "generators")
+	return strings.Contains(fmt.Sprint(generators), "clusters:")
+}
+
 func (s *search) renderAll(ctx context.Context, list []*apps.App) {
 	total := len(s.done) + len(list)
-	var mu sync.Mutex
 	parallel(len(list), func(i int) {
 		if ctx.Err() == nil {
 			s.render(ctx, list[i])
 		}
-		mu.Lock()
-		defer mu.Unlock()
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		if s.done[list[i]] = true; s.opts.Progress != nil {
 			s.opts.Progress(len(s.done), total)
 		}
@@ -232,7 +285,22 @@ func (s *search) renderAll(ctx context.Context, list []*apps.App) {
 }
 
 func (s *search) render(ctx context.Context, a *apps.App) {
-	switch s.loader.Render(ctx, a); {
+	places := s.hitPlaces(ctx, a)
+	s.mu.Lock()
+	admitted := s.limiter.admit(a, places)
+	s.mu.Unlock()
+	if !admitted {
+		return
+	}
+	start := time.Now()
+	s.loader.Render(ctx, a)
+	used := usageOf(a, time.Since(start))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.limiter.charge(a, used, places)
+	switch {
+	case len(a.ValueFiles) > 0 && len(a.Skipped) > 0:
+		a.Skipped[0].Fix = "If this file is not the values of an environment, add --exclude " + shellescape.Quote(lastValues(a).Name)
 	case s.bootstraps[a] && len(a.Skipped) > 0:
 		a.Skipped[0].Fix = "It holds Applications, and none says how to render it: pipe them to hpa-handover check -, or add --exclude " + shellescape.Quote(a.At.Name)
 	case a.Object == nil && len(a.Skipped)+len(a.Origins) == 0 && s.opts.describesFolder():
@@ -243,6 +311,9 @@ func (s *search) render(ctx context.Context, a *apps.App) {
 
 // addChildren runs in the apps' order, so that the report does not depend on which render ended first.
 func (s *search) addChildren(a *apps.App) {
+	if s.limiter.isStopped(a) {
+		a.Found = nil
+	}
 	for _, o := range a.Found {
 		s.add(o, a)
 	}
