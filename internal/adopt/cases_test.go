@@ -152,7 +152,7 @@ func apps(t *testing.T, text string, expand bool) []argocd.Application {
 	for _, obj := range must(manifest.Read("app", strings.NewReader(text))) {
 		objs := []*unstructured.Unstructured{obj.Unstructured}
 		if expand && argocd.Is(obj.Unstructured, argocd.KindApplicationSet) {
-			objs, _ = appset.Expand(obj.Unstructured, func(string) (appset.Repo, error) { return tree(repo), nil })
+			objs = appset.Expand(t.Context(), obj.Unstructured, appset.Inputs{Open: func(_, _ string) (appset.Repo, error) { return tree(repo), nil }}).Apps
 		}
 		for _, obj := range objs {
 			if strings.HasPrefix(obj.GetKind(), argocd.KindApplication) {

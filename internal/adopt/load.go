@@ -67,8 +67,11 @@ func (c *change) render(ctx context.Context) (list []*apps.App, err error) {
 		if !c.isSet() {
 			return []*apps.App{a}, nil
 		}
-		c.unexpanded = whyNotExpanded(a, a.Children)
-		return a.Children, nil
+		// An edit may not rest on clusters that were assumed.
+		if !a.ClustersAssumed {
+			c.unexpanded = whyNotExpanded(a, a.Children)
+			return a.Children, nil
+		}
 	}
 	if c.isSet() {
 		list, c.unexpanded = c.expand(ctx, c.obj.Unstructured)

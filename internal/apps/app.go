@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
@@ -29,6 +30,8 @@ type App struct {
 	Children []*App
 	// ValueFiles are those of a chart that no Application describes, from the top of its checkout.
 	ValueFiles []string
+	// Clusters are what an ApplicationSet's clusters generator yields. With none, such a generator needs a cluster.
+	Clusters *appset.Clusters
 	// Selected is set if the user asked for it. Others are rendered only for what they tell about those.
 	Selected bool
 
@@ -41,6 +44,8 @@ type App struct {
 	Notes []string
 	// ClustersAssumed is set for an ApplicationSet whose clusters are not known for certain: it may have other apps.
 	ClustersAssumed bool
+	// Guessed marks those of Found that the set may not have at all.
+	Guessed map[*unstructured.Unstructured]bool
 	// Substituted are the pinned revisions in whose place something else was rendered.
 	Substituted []string
 	// Absent is a file or a submodule that it needs, and that the checkout lacks.

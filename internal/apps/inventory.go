@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -62,7 +63,7 @@ func (inv *Inventory) GlobalRules(at Place) []argocd.IgnoreRule {
 // Link joins what no single source shows: Argo CD's global rules, autoscalers whose target is in another source,
 // and Rollouts with their Deployments.
 func (inv *Inventory) Link() {
-	byAddress := map[Address][]*Workload{}
+	byAddress, inEnvironments := map[Address][]*Workload{}, map[Address][]*Workload{}
 	peers := map[Address][]string{}
 	for _, a := range inv.Apps {
 		a.Spec.GlobalRules = inv.GlobalRules(a.At)
@@ -71,24 +72,31 @@ func (inv *Inventory) Link() {
 		for _, w := range a.Workloads {
 			at := w.Address()
 			byAddress[at] = append(byAddress[at], w)
+			if written := (Address{a.writtenCluster(), at.Ref}); written != at {
+				inEnvironments[written] = append(inEnvironments[written], w)
+			}
 			at.Ref.Name = ""
 			peers[at] = append(peers[at], w.Ref().Name)
 		}
 	}
-	find := func(from *App, ref transform.Ref) *Workload {
+	find := func(from *App, ref transform.Ref) []*Workload {
 		found := byAddress[Address{from.Cluster, ref.Canonical()}]
-		if own := slices.IndexFunc(found, func(w *Workload) bool { return w.App == from }); own >= 0 {
-			return found[own]
-		} else if len(found) == 0 {
-			return nil
+		if len(found) == 0 {
+			found = byAddress[Address{from.writtenCluster(), ref.Canonical()}]
 		}
-		return nearest(from.At, found, func(w *Workload) Place { return w.App.At })
+		if own := slices.IndexFunc(found, func(w *Workload) bool { return w.App == from }); own >= 0 {
+			return found[own : own+1]
+		} else if len(found) == 0 {
+			// An app of no environment is in them all.
+			return inEnvironments[Address{from.Cluster, ref.Canonical()}]
+		}
+		return []*Workload{nearest(from.At, found, func(w *Workload) Place { return w.App.At })}
 	}
 	for w := range inv.Workloads {
 		if w.Replaces == nil {
 			continue
 		}
-		if deployment := find(w.App, *w.Replaces); deployment != nil {
+		for _, deployment := range find(w.App, *w.Replaces) {
 			deployment.ReplacedBy = new(w.Ref())
 		}
 	}
@@ -98,8 +106,10 @@ func (inv *Inventory) Link() {
 		var open []Problem
 		for _, p := range a.Problems {
 			target := p.Autoscalers[0].Target.Canonical()
-			if w := find(a, target); p.Kind == transform.MissingTarget && w != nil {
-				w.addScaler(Scaler{p.Autoscalers[0], p.Autoscaler, a})
+			if found := find(a, target); p.Kind == transform.MissingTarget && len(found) > 0 {
+				for _, w := range found {
+					w.addScaler(Scaler{p.Autoscalers[0], p.Autoscaler, a})
+				}
 				continue
 			}
 			if p.Workload == (transform.Ref{}) {
@@ -118,6 +128,9 @@ func (inv *Inventory) Link() {
 		a.Problems = open
 	}
 }
+
+// writtenCluster differs from Cluster for an app of an environment, whose in-cluster is that environment's own.
+func (a *App) writtenCluster() string { return cmp.Or(a.Spec.Destination.Cluster(), a.Cluster) }
 
 // dropRepeats keeps the last of the workloads with one name, as Argo CD does, with the autoscalers of them all.
 func (a *App) dropRepeats() {

@@ -7,7 +7,6 @@ import (
 	"path"
 	"sync"
 
-	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/render/repo"
@@ -22,8 +21,6 @@ type Loader struct {
 	Request plugin.Request
 	// BuildOptions are those that the repo gives Argo CD. They must not change while an app is rendered.
 	BuildOptions []BuildOptions
-	// Clusters, if set, are what a clusters generator yields. They must not change while an app is rendered either.
-	Clusters *appset.Clusters
 	// Plugin says that an app with no Application is synced through the plugin.
 	Plugin bool
 	// Input is standard input.
@@ -124,7 +121,7 @@ func (l *Loader) ValueFiles(ctx context.Context, a *App) []Place {
 	for _, source := range a.Spec.Sources {
 		chart, _ := l.Folder(ctx, source)
 		for _, name := range source.ValueFiles() {
-			if lender, rest, borrowed := lenderOf(a.Spec, name); !borrowed {
+			if lender, rest, borrowed := a.Spec.Lender(name); !borrowed {
 				files = append(files, chart.join(name))
 			} else if p, ok := l.Folder(ctx, lender); ok {
 				files = append(files, p.join("/"+rest))

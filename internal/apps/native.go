@@ -97,22 +97,12 @@ func overrideBlocker(file string, overrides mapping) error {
 	}
 }
 
-// lenderOf returns the source that an entry of helm.valueFiles names as $ref/path, and the path.
-func lenderOf(a argocd.Application, entry string) (lender argocd.Source, name string, ok bool) {
-	first, rest, _ := strings.Cut(entry, "/")
-	i := slices.IndexFunc(a.Sources, func(source argocd.Source) bool { return source.Ref != "" && "$"+source.Ref == first })
-	if i < 0 {
-		return argocd.Source{}, "", false
-	}
-	return a.Sources[i], rest, true
-}
-
 // resolveRefs rewrites the value files that are named as $ref/path. Those of the chart's own tree become paths from
 // its top. Generate reads no file outside that, so from the first of another tree on, they are inlined.
 func (l *Loader) resolveRefs(ctx context.Context, a *App, helm *render.Helm, chart Place, expand func(string) string) error {
 	lenders := make([]*Tree, len(helm.ValueFiles))
 	for i, entry := range helm.ValueFiles {
-		lender, name, borrowed := lenderOf(a.Spec, entry)
+		lender, name, borrowed := a.Spec.Lender(entry)
 		if lenders[i] = chart.Tree; !borrowed {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"al.essio.dev/pkg/shellescape"
@@ -96,9 +97,26 @@ func (a *App) skipFor(err error) {
 		a.Skip(finding.Failed, err.Error(), absent.Fix())
 	} else if errors.As(err, new(otherPluginError)) {
 		a.Skip(finding.OtherPlugin, err.Error(), "Pipe that plugin's output to hpa-handover check -")
+	} else if host := unreachableHost(err); host != "" {
+		a.Skip(finding.Failed, "it needs a chart or a base from "+host+", which could not be reached",
+			"Run with access to that host, or commit what is fetched from it; hpa-handover generate on the app's folder prints the whole error")
 	} else if err != nil {
 		a.Skip(finding.Failed, err.Error(), "")
 	}
+}
+
+// lookupFailure is how Go, in Helm and Kustomize, and curl, in Git, report a name that does not resolve.
+var lookupFailure = regexp.MustCompile(`(?:dial tcp: lookup|Could not resolve host:) ([\w.-]+)`)
+
+// unreachableHost lets all the apps that need one host be listed together.
+func unreachableHost(err error) string {
+	if err == nil {
+		return ""
+	}
+	if match := lookupFailure.FindStringSubmatch(err.Error()); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 func (l *Loader) renderFolder(ctx context.Context, a *App) {

@@ -29,6 +29,8 @@ type Inputs struct {
 // Result is an expanded ApplicationSet.
 type Result struct {
 	Apps []*unstructured.Unstructured
+	// Guessed are apps that the set may have as well: their sources depend on clusters that are not known.
+	Guessed []*unstructured.Unstructured
 	// Errs has one for each generator that failed; the others still yield their apps.
 	Errs []error
 	// Assumed says what was assumed of the clusters. If it is set, the live set may have other apps.
@@ -80,16 +82,16 @@ func expand(set fields, repos *snapshot, clusters *Clusters) (r Result) {
 	}
 	e := expander{t, spec, repos, newClusterSource(clusters, set)}
 	for i, generator := range spec.Generators {
-		apps, err := e.forAnyCluster(generator)
-		if r.Apps = append(r.Apps, apps...); len(r.Apps) > MaxApps {
+		apps, guessed, err := e.forAnyCluster(generator)
+		if r.Apps, r.Guessed = append(r.Apps, apps...), append(r.Guessed, guessed...); len(r.Apps)+len(r.Guessed) > MaxApps {
 			return Result{Errs: []error{errTooMany}}
 		}
 		if err != nil {
 			r.Errs = append(r.Errs, fmt.Errorf("generators[%d]: %w", i, err))
 		}
 	}
-	if len(r.Apps) > 0 {
-		r.Assumed = e.used.String()
+	if len(r.Apps)+len(r.Guessed) > 0 {
+		r.Assumed = e.used.describe(len(r.Guessed) > 0)
 	}
 	return r
 }

@@ -5,14 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
@@ -38,17 +35,20 @@ type clusterSource struct {
 	used  *clusterUse
 	// text is the set's spec, in which a made-up cluster looks for the labels and annotations that it must have.
 	text string
-	// madeUpName is anyCluster or otherCluster. overriding is set below a merge's later generators.
-	madeUpName string
-	overriding bool
+	// madeUpName is anyCluster, otherCluster or one of likelyNames. overriding is set below a merge's later generators.
+	madeUpName  string
+	likelyNames map[string]bool
+	overriding  bool
 }
 
 // clusterUse counts the generators that took their clusters from the repo's Secrets, or made one up.
 type clusterUse struct{ fromRepo, madeUp int }
 
-func (u clusterUse) String() string {
+func (u clusterUse) describe(guessed bool) string {
 	const fix = "; for the real ones, pipe Argo CD's cluster Secrets to hpa-handover check . -"
 	switch {
+	case guessed:
+		return "its clusters are unknown, so their names are guessed from the repo's paths" + fix
 	case u.madeUp > 0:
 		return "its clusters are unknown, so a made-up one, " + anyCluster + ", stands for them" + fix
 	case u.fromRepo > 0:
@@ -118,11 +118,8 @@ func (e expander) clusters(settings any) ([]fields, error) {
 
 func (e expander) clusterParams(c argocd.Cluster) fields {
 	metadata := fields{}
-	for key, entries := range map[string]map[string]string{"labels": c.Labels, "annotations": c.Annotations} {
-		if len(entries) > 0 {
-			metadata[key] = entries
-		}
-	}
+	e.setTexts(metadata, "labels", c.Labels)
+	e.setTexts(metadata, "annotations", c.Annotations)
 	return e.shape(fields{"name": c.Name, "nameNormalized": normalize(c.Name), "server": c.Server, "project": c.Project, "metadata": metadata})
 }
 
@@ -148,8 +145,15 @@ func (e expander) makeUp(selector metav1.LabelSelector) argocd.Cluster {
 	for _, want := range selector.MatchExpressions {
 		switch want.Operator {
 		case metav1.LabelSelectorOpIn:
+			if len(want.Values) > 1 {
+				for _, value := range want.Values {
+					e.likelyNames[value] = true
+				}
+			}
 			if c.Labels[want.Key] = want.Values[0]; e.madeUpName == otherCluster {
 				c.Labels[want.Key] = want.Values[len(want.Values)-1]
+			} else if slices.Contains(want.Values, e.madeUpName) {
+				c.Labels[want.Key] = e.madeUpName
 			}
 		case metav1.LabelSelectorOpExists:
 			c.Labels[want.Key] = cmp.Or(c.Labels[want.Key], e.madeUpName)
@@ -159,37 +163,4 @@ func (e expander) makeUp(selector metav1.LabelSelector) argocd.Cluster {
 	}
 	maps.Copy(c.Labels, selector.MatchLabels)
 	return c
-}
-
-// forAnyCluster keeps, of the apps of a made-up cluster, those that a second one gets with the same settings.
-func (e expander) forAnyCluster(generator fields) ([]*unstructured.Unstructured, error) {
-	before := e.used.madeUp
-	apps, err := e.applications(generator)
-	if e.used.madeUp == before {
-		return apps, err
-	}
-	e.madeUpName = otherCluster
-	others, otherErr := e.applications(generator)
-	if len(apps) == 0 && err != nil && otherErr != nil && err.Error() == otherErr.Error() && !strings.Contains(err.Error(), "executing") {
-		// The fault is the set's own.
-		return nil, err
-	}
-	if err != nil || otherErr != nil || len(apps) == 0 || len(apps) != len(others) || e.goTemplate && clusterCondition().MatchString(e.text) {
-		return nil, errClusters
-	}
-	var same []*unstructured.Unstructured
-	for i, a := range apps {
-		if reflect.DeepEqual(decidingFields(a), decidingFields(others[i])) {
-			same = append(same, a)
-		} else {
-			err = errClusters
-		}
-	}
-	return same, err
-}
-
-// decidingFields are those that decide what is rendered, and how it is synced.
-func decidingFields(a *unstructured.Unstructured) []any {
-	spec, _ := a.Object["spec"].(fields)
-	return []any{spec["source"], spec["sources"], spec["sourceHydrator"], spec["syncPolicy"], spec["ignoreDifferences"]}
 }

@@ -139,7 +139,7 @@ func (e expander) matrix(settings any) ([]fields, error) {
 					return nil, fmt.Errorf("both generators of the matrix set %q; rename one, or set pathParamPrefix", key)
 				}
 			}
-			sets = append(sets, argocd.Merge(params, first))
+			sets = append(sets, mergeParams(params, first))
 		}
 		if len(sets) > MaxApps {
 			return nil, errTooMany
@@ -176,14 +176,14 @@ func (e expander) addValues(params fields, values map[string]string) error {
 	if len(values) == 0 {
 		return nil
 	}
-	filled := fields{}
+	filled := map[string]string{}
 	for key, text := range values {
 		var err error
 		if filled[key], err = e.expand(text, params); err != nil {
 			return err
 		}
 	}
-	maps.Copy(params, e.shape(fields{"values": filled}))
+	e.setTexts(params, "values", filled)
 	return nil
 }
 
@@ -213,7 +213,7 @@ func (e expander) merge(settings any) ([]fields, error) {
 			byKey[key] = params
 		}
 		for k, params := range merged {
-			merged[k] = argocd.Merge(params, byKey[g.key(params)])
+			merged[k] = mergeParams(params, byKey[g.key(params)])
 			delete(byKey, g.key(params))
 		}
 		switch {
@@ -224,7 +224,7 @@ func (e expander) merge(settings any) ([]fields, error) {
 		case len(madeUp) == 1:
 			// An override that names a cluster is a sign that there is one.
 			for _, key := range slices.Sorted(maps.Keys(byKey)) {
-				merged = append(merged, argocd.Merge(madeUp[0], byKey[key]))
+				merged = append(merged, mergeParams(madeUp[0], byKey[key]))
 			}
 		case len(madeUp) > 1 && len(byKey) > 0:
 			return nil, errClusters

@@ -43,6 +43,12 @@ func (e expander) git(settings any) ([]fields, error) {
 		sets = append(sets, params)
 		return err
 	}
+	for _, p := range g.Directories {
+		e.learnNames(repo.dirs(), p.Path)
+	}
+	for _, p := range g.Files {
+		e.learnNames(repo.files(), p.Path)
+	}
 	if len(g.Directories) > 0 {
 		for _, dir := range repo.dirs().pick(g.Directories, directoryMatcher) {
 			if err := add(nil, dir, ""); err != nil {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 )
 
 // isSet lets a generator's own template leave empty the fields that the CRD requires of it.
@@ -22,10 +24,6 @@ func flatten(params fields) map[string]string {
 		case fields:
 			for key, item := range value {
 				descend(name+"."+key, item)
-			}
-		case map[string]string:
-			for key, item := range value {
-				flat[name+"."+key] = item
 			}
 		case []any:
 			for i, item := range value {
@@ -52,6 +50,27 @@ func (t templates) shape(params fields) fields {
 		shaped[name] = value
 	}
 	return shaped
+}
+
+// setTexts gives a Go template a map of the type that Argo CD gives it. A generator's selector does not look inside one.
+func (t templates) setTexts(params fields, key string, texts map[string]string) {
+	if t.goTemplate && len(texts) > 0 {
+		params[key] = texts
+		return
+	}
+	for name, text := range texts {
+		params[key+"."+name] = text
+	}
+}
+
+// mergeParams lays top over base, and merges the values of two generators key by key.
+func mergeParams(base, top fields) fields {
+	merged := argocd.Merge(base, top)
+	if base["values"] != nil && top["values"] != nil {
+		values := withFloats([]fields{{"values": base["values"]}, {"values": top["values"]}})
+		maps.Copy(merged, argocd.Merge(values[0], values[1]))
+	}
+	return merged
 }
 
 // isText reports whether a list's element suits a plain template: strings, and a mapping of strings under values.

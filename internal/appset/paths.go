@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-
-	"github.com/gobwas/glob"
 )
 
 // pathIndex finds the paths that match a pattern without trying them all: a matrix asks once for each of its rows.
@@ -91,8 +89,10 @@ func directoryMatcher(pattern string) func(string) bool {
 // for all below it.
 func fileMatcher(pattern string) func(string) bool {
 	pattern = path.Clean(pattern)
-	compiled, err := glob.Compile(strings.NewReplacer("{", `\{`, "}", `\}`, "**", "*").Replace(pattern))
+	// To path.Match a slash is special, and only ^ negates a class.
+	flat := strings.NewReplacer("/", "\x00", "[!", "[^").Replace(pattern)
 	return func(file string) bool {
-		return file == pattern || strings.HasPrefix(file, pattern+"/") || err == nil && compiled.Match(file)
+		matches, _ := path.Match(flat, strings.ReplaceAll(file, "/", "\x00"))
+		return matches || file == pattern || strings.HasPrefix(file, pattern+"/")
 	}
 }

@@ -31,6 +31,7 @@ type (
 	reply struct {
 		Missing  []need
 		Apps     []fields
+		Guessed  []fields
 		Failures []failure
 		Assumed  string
 	}
@@ -49,12 +50,15 @@ func Expand(ctx context.Context, set *unstructured.Unstructured, in Inputs) Resu
 	if err != nil {
 		return Result{Errs: []error{err}}
 	}
-	result := Result{Assumed: r.Assumed}
-	for _, obj := range r.Apps {
-		a := &unstructured.Unstructured{Object: obj}
-		a.SetNamespace(set.GetNamespace())
-		result.Apps = append(result.Apps, a)
+	inNamespace := func(objs []fields) (apps []*unstructured.Unstructured) {
+		for _, obj := range objs {
+			a := &unstructured.Unstructured{Object: obj}
+			a.SetNamespace(set.GetNamespace())
+			apps = append(apps, a)
+		}
+		return apps
 	}
+	result := Result{Apps: inNamespace(r.Apps), Guessed: inNamespace(r.Guessed), Assumed: r.Assumed}
 	for _, f := range r.Failures {
 		switch {
 		case f.NeedsCluster != nil:
@@ -109,6 +113,9 @@ func serve(req request) ([]byte, error) {
 	r := reply{Assumed: result.Assumed}
 	for _, a := range result.Apps {
 		r.Apps = append(r.Apps, a.Object)
+	}
+	for _, a := range result.Guessed {
+		r.Guessed = append(r.Guessed, a.Object)
 	}
 	for _, err := range result.Errs {
 		f := failure{Message: fmt.Sprintf("%.2000s", err)}

@@ -145,6 +145,16 @@ func Read(obj *unstructured.Unstructured) (Application, error) {
 // UsesPlugin reports whether one of its sources names hpa-handover.
 func (a Application) UsesPlugin() bool { return slices.ContainsFunc(a.Sources, Source.UsesPlugin) }
 
+// Lender returns the source that an entry of helm.valueFiles names as $ref/path, and the path.
+func (a Application) Lender(entry string) (lender Source, name string, ok bool) {
+	first, rest, _ := strings.Cut(entry, "/")
+	i := slices.IndexFunc(a.Sources, func(source Source) bool { return source.Ref != "" && "$"+source.Ref == first })
+	if i < 0 {
+		return Source{}, "", false
+	}
+	return a.Sources[i], rest, true
+}
+
 // Decode fills a struct from an object's fields. Keys match by exact case, and unknown ones are dropped, as the
 // API server drops them.
 func Decode(fields, into any) error {

@@ -72,7 +72,7 @@ func (r IgnoreRule) Matches(ref transform.Ref) bool {
 // select by any field of obj; with a nil obj it sees only what ref holds.
 func (r IgnoreRule) Covers(ref transform.Ref, obj *unstructured.Unstructured) Ignored {
 	ignored := Ignored{
-		ByPath:   slices.Contains(r.JSONPointers, ReplicasPointer) || slices.Contains(r.JSONPointers, "/spec"),
+		ByPath:   slices.ContainsFunc(r.JSONPointers, removesReplicas),
 		Managers: r.ManagedFieldsManagers,
 	}
 	for _, expression := range r.JQPathExpressions {
@@ -89,6 +89,12 @@ func (r IgnoreRule) Covers(ref transform.Ref, obj *unstructured.Unstructured) Ig
 		}
 	}
 	return ignored
+}
+
+// removesReplicas drops what precedes the pointer's first slash, as findObject does in evanphx/json-patch.
+func removesReplicas(pointer string) bool {
+	_, rest, _ := strings.Cut(pointer, "/")
+	return "/"+rest == ReplicasPointer || rest == "spec"
 }
 
 var plainPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\.[A-Za-z_]\w*)+$`) })

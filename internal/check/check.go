@@ -53,7 +53,36 @@ func Run(ctx context.Context, opts Options) (finding.Report, error) {
 		base.checkAll()
 		c.dropKnown(base.Report)
 	}
+	c.shortenNames()
 	return c.Report, context.Cause(ctx)
+}
+
+// shortenNames leaves the environment out of an app's name, unless another app has that name too.
+func (c *checker) shortenNames() {
+	byOwnName := map[string][]string{}
+	for _, a := range c.inventory.Apps {
+		if a.Object != nil {
+			byOwnName[a.Object.GetName()] = append(byOwnName[a.Object.GetName()], a.Name)
+		}
+	}
+	short := map[string]string{}
+	for own, names := range byOwnName {
+		if len(names) == 1 {
+			short[names[0]] = own
+		}
+	}
+	shorten := func(name *string) { *name = cmp.Or(short[*name], *name) }
+	for _, findings := range [][]finding.Finding{c.Findings, c.Suppressed} {
+		for i := range findings {
+			shorten(&findings[i].App)
+		}
+	}
+	for i := range c.Skipped {
+		shorten(&c.Skipped[i].App)
+	}
+	for i := range c.Workloads {
+		shorten(&c.Workloads[i].App)
+	}
 }
 
 type checker struct {

@@ -134,7 +134,7 @@ func TestSurvey(t *testing.T) {
 		"what cannot be checked from here": {
 			repo: exposed.with(files{
 				"argocd/all.yaml": sourceless("far", sources("repoURL: https://git.example.com/far, path: x")) + application("avp", "avp, plugin: {name: vault}") +
-					sourceless("redis", sources("repoURL: https://charts.example.com, chart: redis", "HERE, path: redis")) + applicationSet("fleet", "{clusters: {}}", "shop"),
+					sourceless("redis", sources("repoURL: https://charts.example.com, chart: redis", "HERE, path: redis")) + applicationSet("fleet", "{scmProvider: {}}", "shop"),
 				"avp/web.yaml": scaled(2), "redis/hpa.yaml": hpa("redis", "redis"), "ansible/app.yaml": application("x", "{{ path }} y") + "{% endif %}",
 			}), apps: 1,
 			want: []string{"?repo-not-supplied far", "?other-plugin avp", "?repo-not-supplied redis", "?needs-cluster fleet", "?no-application shop", "?template ansible/app.yaml"},

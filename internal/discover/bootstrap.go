@@ -14,23 +14,45 @@ func (s *search) candidates(ctx context.Context, t *apps.Tree) (list []*apps.App
 	ix := s.indexes[t]
 	// Argo CD's ConfigMap alone is no reason: its kustomization has a remote base, and its patch has been read.
 	holders := closure(ix.where(func(f scanned) bool { return f.argo }), ix.usedBy)
-	taken := s.sourceFolders(ctx, t, s.Apps)
+	taken, usedValues := s.sourceFolders(ctx, t, s.Apps), s.usedValues(ctx)
+	isUsed := func(env *apps.App) bool { return usedValues[lastValues(env)] }
 	for _, name := range ix.tops(".") {
-		if !holders[name] || taken[name] {
+		if !holders[name] {
 			continue
 		}
 		at := apps.Place{Tree: t, Name: name}
 		envs := s.environments(at)
+		if taken[name] {
+			// A repo may hold the root Application of one environment only.
+			if slices.ContainsFunc(envs, isUsed) {
+				list = append(list, slices.DeleteFunc(envs, isUsed)...)
+			}
+			continue
+		}
 		list = append(list, envs...)
 		// With no file for production, the chart's own values may be production's.
 		if !slices.ContainsFunc(envs, func(env *apps.App) bool { return productionName.MatchString(lastValues(env).Name) }) {
 			a := &apps.App{Name: at.File(), At: at, Cluster: at.File()}
 			if list = append(list, a); len(envs) > 0 {
-				s.guesses[a] = "with the default values of " + at.File() + " alone"
+				s.guesses[a] = withDefaults(a)
 			}
 		}
 	}
 	return list
+}
+
+func (s *search) usedValues(ctx context.Context) map[apps.Place]bool {
+	used := map[apps.Place]bool{}
+	for _, a := range s.Apps {
+		for _, file := range s.loader.ValueFiles(ctx, a) {
+			used[file] = true
+		}
+	}
+	return used
+}
+
+func withDefaults(chart *apps.App) string {
+	return "with the default values of " + chart.At.File() + " alone"
 }
 
 // bootstrap renders the candidates: the root app of a repo is often made by hand, or by Terraform.
@@ -49,22 +71,20 @@ func (s *search) bootstrap(ctx context.Context, t *apps.Tree) {
 			if child, err := apps.New(o, a); err == nil {
 				for name := range s.sourceFolders(ctx, t, []*apps.App{child}) {
 					if reached[name] = reached[name] || name != a.At.Name; name != a.At.Name && hasEnvs[name] && len(a.ValueFiles) == 0 {
-						s.guesses[a] = "with the default values of " + a.At.File() + " alone"
+						s.guesses[a] = withDefaults(a)
 					}
 				}
 			}
 		}
 	}
 	for _, last := range []bool{false, true} {
-		taken, usedValues := s.sourceFolders(ctx, t, s.Apps), map[apps.Place]bool{}
-		for _, a := range s.Apps {
-			for _, file := range s.loader.ValueFiles(ctx, a) {
-				usedValues[file] = true
-			}
-		}
+		taken, usedValues := s.sourceFolders(ctx, t, s.Apps), s.usedValues(ctx)
 		for _, a := range candidates {
 			free := !taken[a.At.Name] || len(a.ValueFiles) > 0 && !usedValues[lastValues(a)]
 			if reached[a.At.Name] == last && free {
+				if taken[a.At.Name] {
+					s.guesses[a] = "with " + lastValues(a).File() + ", which no Application names"
+				}
 				s.Apps = append(s.Apps, a)
 				s.addChildren(a)
 			}
@@ -134,7 +154,9 @@ func (s *search) excuse(a *apps.App) {
 			}
 		}
 		// A cluster that was assumed may not exist, and so may have no folder.
-		if a.Parent != nil && a.Parent.ClustersAssumed && slices.ContainsFunc(a.Sources, func(source *apps.Source) bool { return source.Err != nil && source.Dir.Tree == nil }) {
+		hasNoFolder := slices.ContainsFunc(a.Sources, func(source *apps.Source) bool { return source.Err != nil && source.Dir.Tree == nil })
+		isGuessed := func(member *apps.App) bool { return member.Parent != nil && member.Parent.Guessed[member.Object] }
+		if a.Parent != nil && a.Parent.ClustersAssumed && len(a.Parent.Clusters.Known) > 0 && hasNoFolder || slices.ContainsFunc(lineage(a), isGuessed) {
 			a.Skipped[i].Reason = finding.NeedsCluster
 		}
 	}

@@ -24,7 +24,7 @@ func (s *search) sourceFolders(ctx context.Context, t *apps.Tree, list []*apps.A
 
 // addEnvironments renders a chart that has an autoscaler, and no Application, with each of its values files too.
 func (s *search) addEnvironments(a *apps.App) {
-	if ix := s.indexes[a.At.Tree]; !ix.charts[a.At.Name] || ix.autoscalerIn(a.At.Name, true) == "" {
+	if ix := s.indexes[a.At.Tree]; !ix.charts[a.At.Name] || ix.autoscalerOf[a.At.Name] == nil {
 		return
 	}
 	envs := s.environments(a.At)
@@ -34,10 +34,15 @@ func (s *search) addEnvironments(a *apps.App) {
 	}
 }
 
-// listSwitchedOff gives no all-clear to a chart with no Application, if no values that were tried turn its autoscaler on.
-func (s *search) listSwitchedOff() {
+// reviewCharts gives no all-clear to a chart with no Application, if no values that were tried turn its autoscaler on.
+// Its defaults need not render if an environment does.
+func (s *search) reviewCharts() {
+	hasAutoscaler := func(a *apps.App) bool { return len(a.Autoscalers) > 0 }
 	for a, envs := range s.charts {
-		if a.Rendered() && len(a.Autoscalers) == 0 && !slices.ContainsFunc(envs, func(env *apps.App) bool { return len(env.Autoscalers) > 0 }) {
+		if slices.ContainsFunc(envs, (*apps.App).Rendered) {
+			s.guesses[a] = withDefaults(a)
+		}
+		if a.Rendered() && !hasAutoscaler(a) && !slices.ContainsFunc(envs, hasAutoscaler) {
 			a.Skip(finding.NoApplication, "its autoscaler is off in the values that were found, and no Application gives others",
 				"Name the chart alone, with --helm 'valueFiles: [FILE]', or name the checkout that has its Application as a further PATH")
 			a.Skipped[len(a.Skipped)-1].Autoscaler = "its templates have one"

@@ -26,9 +26,10 @@ type index struct {
 	files []scanned
 	// builds are the folders of charts and kustomizations. One that cannot be rendered by itself is false.
 	builds, charts, kustomizations nameSet
-	// valuesFiles may hold the values of a chart, and autoscalers mention an autoscaler's kind.
-	valuesFiles []string
-	autoscalers []*scanned
+	// valuesIn has the files of a folder that may hold the values of a chart.
+	valuesIn map[string][]*valuesFile
+	// autoscalerOf leads from a folder to a file that it has or uses, and that mentions an autoscaler's kind.
+	autoscalerOf map[string]*scanned
 	// uses leads from a build to its files, and to the builds that it includes. usedBy leads back.
 	uses, usedBy map[string][]string
 }
@@ -53,7 +54,10 @@ type scanned struct {
 const appsChart = "argocd-apps"
 
 func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
-	ix := &index{builds: nameSet{}, charts: nameSet{}, kustomizations: nameSet{}, uses: map[string][]string{}, usedBy: map[string][]string{}}
+	ix := &index{
+		builds: nameSet{}, charts: nameSet{}, kustomizations: nameSet{}, uses: map[string][]string{}, usedBy: map[string][]string{},
+		valuesIn: map[string][]*valuesFile{}, autoscalerOf: map[string]*scanned{},
+	}
 	charts, others := ix.charts, nameSet{}
 	for _, name := range files {
 		isData := slices.Contains(manifestExtensions, extension(name)) || slices.Contains(templateExtensions, extension(name))
@@ -89,10 +93,15 @@ func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
 	}
 	for i, f := range ix.files {
 		if f.autoscaler {
-			ix.autoscalers = append(ix.autoscalers, &ix.files[i])
+			for user := range closure([]string{f.name, path.Dir(f.name)}, ix.usedBy) {
+				// A plain manifest outranks a template, which values may turn off.
+				if known := ix.autoscalerOf[user]; known == nil || known.inChart && !f.inChart {
+					ix.autoscalerOf[user] = &ix.files[i]
+				}
+			}
 		}
-		if !f.inChart && !f.isBuild && !f.argo && mayBeValues.MatchString(f.name) {
-			ix.valuesFiles = append(ix.valuesFiles, f.name)
+		if !f.inChart && !f.isBuild && !f.argo {
+			ix.addValuesFile(apps.Place{Tree: t, Name: f.name})
 		}
 	}
 	return ix

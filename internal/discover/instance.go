@@ -13,7 +13,7 @@ import (
 
 // addCluster lets standard input outrank the repo: a pipe is the live list.
 func (s *search) addCluster(o apps.Located) {
-	clusters := s.loader.Clusters
+	clusters := &s.clusters
 	if piped := o.At.Tree == nil; piped != clusters.Complete {
 		if !piped {
 			return

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,47 +10,66 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/appset"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
+	"github.com/hpa-handover/hpa-handover/internal/render"
 )
 
 // usage is what an app takes, together with all that it generates, at any depth.
 type usage struct {
-	// parents counts the apps that generate others.
-	apps, parents int
-	bytes         int64
-	time          time.Duration
+	// parents counts the apps that generate others, and loops those of them whose source is that of two ancestors.
+	apps, parents, loops int
+	bytes                int64
+	time                 time.Duration
 }
 
-var maxUsage = usage{apps: appset.MaxApps, parents: 1000, bytes: 1 << 30, time: time.Hour}
+var maxUsage = usage{apps: appset.MaxApps, parents: 1000, loops: 100, bytes: 1 << 30}
+
+// timeFactor is how many times one app's time limit an app may take together with all below it.
+const timeFactor = 20
 
 // maxLimitHits is how many apps of one folder may hit a limit before the folder's other apps are not tried.
 const maxLimitHits = 3
 
 func (u usage) plus(other usage, sign int) usage {
-	return usage{u.apps + sign*other.apps, u.parents + sign*other.parents, u.bytes + int64(sign)*other.bytes, u.time + time.Duration(sign)*other.time}
+	return usage{
+		u.apps + sign*other.apps, u.parents + sign*other.parents, u.loops + sign*other.loops,
+		u.bytes + int64(sign)*other.bytes, u.time + time.Duration(sign)*other.time,
+	}
 }
 
 // excess names the limit that u is over, if any, and returns the measure that the limit is on.
-func (u usage) excess() (limit string, measure func(usage) int64) {
+func (u usage) excess(most usage) (limit string, measure func(usage) int64) {
 	switch {
-	case u.apps > maxUsage.apps:
-		return fmt.Sprint(maxUsage.apps, " apps"), func(u usage) int64 { return int64(u.apps) }
-	case u.parents > maxUsage.parents:
-		return fmt.Sprint(maxUsage.parents, " apps of apps"), func(u usage) int64 { return int64(u.parents) }
-	case u.bytes > maxUsage.bytes:
-		return fmt.Sprint(maxUsage.bytes>>20, " MiB of workloads and Applications"), func(u usage) int64 { return u.bytes }
-	case u.time > maxUsage.time:
-		return fmt.Sprint(maxUsage.time, " of rendering"), func(u usage) int64 { return int64(u.time) }
+	case u.apps > most.apps:
+		return fmt.Sprint(most.apps, " apps"), func(u usage) int64 { return int64(u.apps) }
+	case u.parents > most.parents:
+		return fmt.Sprint(most.parents, " apps of apps"), func(u usage) int64 { return int64(u.parents) }
+	case u.loops > most.loops:
+		return fmt.Sprint(most.loops, " apps of apps that repeat their parents' source"), func(u usage) int64 { return int64(u.loops) }
+	case u.bytes > most.bytes:
+		return fmt.Sprint(most.bytes>>20, " MiB of workloads and Applications"), func(u usage) int64 { return u.bytes }
+	case u.time > most.time:
+		return fmt.Sprint(most.time, " of rendering (", timeFactor, " times ARGOCD_EXEC_TIMEOUT)"), func(u usage) int64 { return int64(u.time) }
 	}
 	return "", nil
 }
 
 // limiter bounds what generated apps take. Its callers take turns.
 type limiter struct {
+	most    usage
 	used    map[*apps.App]usage
 	stopped map[*apps.App]bool
 	hits    map[apps.Place]int
+}
+
+func newLimiter() limiter {
+	l := limiter{most: maxUsage, used: map[*apps.App]usage{}, stopped: map[*apps.App]bool{}, hits: map[apps.Place]int{}}
+	// Each render reports a setting that is malformed.
+	perApp, _ := render.TimeLimit()
+	l.most.time = timeFactor * cmp.Or(perApp, time.Hour)
+	return l
 }
 
 // lineage returns the app and its ancestors. Standard input is none: each Application on it is the user's own.
@@ -73,8 +93,11 @@ func (s *search) hitPlaces(ctx context.Context, a *apps.App) []apps.Place {
 
 // admit reports whether the app may be rendered. An app that was stopped answers for all below it.
 func (l *limiter) admit(a *apps.App, places []apps.Place) bool {
-	if l.isStopped(a) {
-		return false
+	for _, member := range lineage(a) {
+		if l.stopped[member] {
+			member.Selected = member.Selected || a.Selected
+			return false
+		}
 	}
 	if i := slices.IndexFunc(places, func(p apps.Place) bool { return l.hits[p] >= maxLimitHits }); i >= 0 {
 		a.Skip(finding.Failed, fmt.Sprintf("%v of %d apps from %s that hit a limit: fix those first", manifest.ErrLimit, maxLimitHits, places[i].File()), "")
@@ -88,6 +111,11 @@ func hitLimit(s finding.Skipped) bool { return strings.Contains(s.Message, manif
 
 func usageOf(a *apps.App, took time.Duration) usage {
 	u := usage{apps: len(a.Found), parents: min(len(a.Found), 1), time: took}
+	sameSource := func(x, y argocd.Source) bool { return x.RepoURL == y.RepoURL && x.Path == y.Path && x.Chart == y.Chart }
+	others := func(member *apps.App) bool { return !slices.EqualFunc(member.Spec.Sources, a.Spec.Sources, sameSource) }
+	if len(a.Spec.Sources) > 0 && len(slices.DeleteFunc(lineage(a), others)) > 2 {
+		u.loops = u.parents
+	}
 	for _, o := range slices.Concat(a.Found, a.Customs) {
 		u.bytes += manifest.Size(o.Object.Object)
 	}
@@ -112,7 +140,7 @@ func (l *limiter) charge(a *apps.App, own usage, places []apps.Place) {
 		l.used[member] = l.used[member].plus(own, 1)
 	}
 	culprit := line[len(line)-1]
-	limit, measure := l.used[culprit].excess()
+	limit, measure := l.used[culprit].excess(l.most)
 	if measure == nil {
 		return
 	}

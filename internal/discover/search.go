@@ -43,8 +43,9 @@ type search struct {
 	// guesses says how an app, and all below it, was rendered without knowing that it is deployed so.
 	guesses map[*apps.App]string
 	// charts leads from a chart that has an autoscaler, and no Application, to its environments.
-	charts  map[*apps.App][]*apps.App
-	limiter limiter
+	charts   map[*apps.App][]*apps.App
+	clusters appset.Clusters
+	limiter  limiter
 	// mu guards done and limiter while apps are rendered.
 	mu sync.Mutex
 }
@@ -54,11 +55,10 @@ func newSearch(l *layout, opts Options) *search {
 		Inventory: &apps.Inventory{Projects: map[string][]apps.Project{}}, layout: l, opts: opts,
 		loader: &apps.Loader{
 			Repos: l.repos, Request: opts.Source, Plugin: opts.Plugin, Input: opts.Input, Excluded: l.excluded, Display: l.display,
-			Clusters: new(appset.Clusters),
 		},
 		indexes: map[*apps.Tree]*index{}, seen: map[[sha256.Size]byte]*apps.App{}, done: map[*apps.App]bool{}, bootstraps: map[*apps.App]bool{},
 		guesses: map[*apps.App]string{}, charts: map[*apps.App][]*apps.App{},
-		limiter: limiter{used: map[*apps.App]usage{}, stopped: map[*apps.App]bool{}, hits: map[apps.Place]int{}},
+		limiter: newLimiter(),
 	}
 }
 
@@ -82,11 +82,11 @@ func (s *search) run(ctx context.Context) (*apps.Inventory, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
+	s.reviewCharts()
 	for _, a := range s.Apps {
 		s.excuse(a)
 	}
 	s.listUnreached(ctx)
-	s.listSwitchedOff()
 	s.noteBuildOptions(ctx)
 	s.Link()
 	s.markSigns(ctx)
@@ -204,7 +204,7 @@ func (s *search) addApp(o apps.Located, parent *apps.App) {
 				a.Cluster = env.Cluster
 			}
 		}
-		a.Selected = s.named[a.Name]
+		a.Selected, a.Clusters = s.named[a.Name], &s.clusters
 		if s.seen[key], s.Apps = a, append(s.Apps, a); err != nil {
 			s.done[a] = true
 			a.Skip(finding.Failed, err.Error(), "")
@@ -299,7 +299,9 @@ func (s *search) render(ctx context.Context, a *apps.App) {
 	defer s.mu.Unlock()
 	s.limiter.charge(a, used, places)
 	switch {
-	case len(a.ValueFiles) > 0 && len(a.Skipped) > 0:
+	case len(a.ValueFiles) > 0 && len(a.Skipped) == 0:
+		a.Notes = append(a.Notes, "no Application says how to render the chart, so each of its values files is taken to be an environment")
+	case len(a.ValueFiles) > 0:
 		a.Skipped[0].Fix = "If this file is not the values of an environment, add --exclude " + shellescape.Quote(lastValues(a).Name)
 	case s.bootstraps[a] && len(a.Skipped) > 0:
 		a.Skipped[0].Fix = "It holds Applications, and none says how to render it: pipe them to hpa-handover check -, or add --exclude " + shellescape.Quote(a.At.Name)

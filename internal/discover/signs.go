@@ -148,15 +148,16 @@ func signInValues(flat map[string]string) (sign string, turnedOff bool) {
 
 // autoscalerIn returns a file with an autoscaler that a folder has or uses. An ApplicationSet's placeholder matches any name.
 func (ix *index) autoscalerIn(folder string, inCharts bool) string {
-	pattern := action.ReplaceAllString(folder, "*")
-	for _, f := range ix.autoscalers {
-		if f.inChart && !inCharts {
-			continue
-		}
-		for user := range closure([]string{f.name, path.Dir(f.name)}, ix.usedBy) {
-			if matches, _ := path.Match(pattern, user); matches || user == folder {
-				return f.name
-			}
+	folders := []string{folder}
+	if pattern := action.ReplaceAllString(folder, "*"); pattern != folder {
+		folders = slices.DeleteFunc(slices.Sorted(maps.Keys(ix.autoscalerOf)), func(name string) bool {
+			matches, _ := path.Match(pattern, name)
+			return !matches
+		})
+	}
+	for _, name := range folders {
+		if f := ix.autoscalerOf[name]; f != nil && (inCharts || !f.inChart) {
+			return f.name
 		}
 	}
 	return ""

@@ -22,7 +22,7 @@ var (
 	// disguise is all that lets YAML or JSON hold a word that its text does not: an escape of a letter, an escaped line
 	// break, and the binary tag.
 	disguise     = regexp.MustCompile(`\\(x|u00|U000000)(2[eE]|[46][1-9a-fA-F]|[57][0-9aA])|\w\\\r?\n|\.\\\r?\n|!!binary|!<|%TAG`)
-	buildOptions = regexp.MustCompile(`(?m)^[^#\n]*(?:kustomize\.buildOptions|kustomizeBuildOptions)["']?\s*[:=]\s*(?:[|>]-?\s+)?["']?(--[^"'#\n]*)`)
+	buildOptions = regexp.MustCompile(`(?m)^[^#\n]*(?:kustomize\.buildOptions|kustomizeBuildOptions)["']?\s*[:=]\s*(?:[|>]-?\s+)?["']?(--[^"'#,}\n]*)`)
 
 	action      = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 	actionsLine = regexp.MustCompile(`(?m)^[ \t]*(\x00[ \t]*)+\r?$`)

@@ -83,7 +83,7 @@ func (d document) items() []document {
 		return docs
 	}
 	inItems := false
-	for line := range bytes.Lines(d.text) {
+	for line := range bytes.Lines(bytes.ReplaceAll(d.text, []byte("\r\n"), newline)) {
 		switch opens := bytes.HasPrefix(line, []byte("- ")); {
 		case inItems && opens && len(docs) <= maxDocuments:
 			docs = append(docs, document{text: append([]byte("  "), line[2:]...)})

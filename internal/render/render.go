@@ -55,7 +55,7 @@ type Request struct {
 // Render returns the app's objects, and leaves its folder unchanged. It is safe for concurrent use.
 // When ctx ends, it stops its child processes and removes its temporary files before it returns.
 func Render(ctx context.Context, req Request) ([]manifest.Object, error) {
-	limit, err := timeLimit()
+	limit, err := TimeLimit()
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +71,8 @@ func Render(ctx context.Context, req Request) ([]manifest.Object, error) {
 	return objs, err
 }
 
-// timeLimit follows the setting that bounds Argo CD's own renderers, and the plugin server's commands.
-func timeLimit() (time.Duration, error) {
+// TimeLimit is that of one app. It follows the setting that bounds Argo CD's own renderers, and the plugin server's commands.
+func TimeLimit() (time.Duration, error) {
 	text := cmp.Or(os.Getenv("ARGOCD_EXEC_TIMEOUT"), "90s")
 	limit, err := time.ParseDuration(text)
 	if err != nil || limit < 0 {

@@ -56,6 +56,21 @@ func some[T any](items []T, name func(T) string) string {
 	return strings.Join(names, ", ")
 }
 
+// foldNotes joins the notes that differ only in the app that opens them.
+func foldNotes(notes []string) (folded []string) {
+	apps := map[string][]string{}
+	for _, note := range notes {
+		app, text, _ := strings.Cut(note, ": ")
+		if apps[text] = append(apps[text], app); len(apps[text]) == 1 {
+			folded = append(folded, text)
+		}
+	}
+	for i, text := range folded {
+		folded[i] = strings.TrimSuffix(some(apps[text], func(app string) string { return app })+": "+text, ": ")
+	}
+	return folded
+}
+
 // skippedGroup is what was not checked for one reason, by what it says.
 type skippedGroup struct {
 	reason finding.Reason

@@ -48,10 +48,12 @@ type Terminal struct {
 
 // Write writes the result in one piece.
 func Write(w io.Writer, r finding.Report, format Format, terminal Terminal) error {
+	if format == JSON {
+		return WriteJSON(w, r)
+	}
+	r.Notes = foldNotes(r.Notes)
 	var out bytes.Buffer
 	switch format {
-	case JSON:
-		return WriteJSON(w, r)
 	case SARIF:
 		return WriteJSON(w, sarif(r))
 	case GitLab:
