@@ -74,7 +74,11 @@ func (f File) Diff(text []byte) (string, error) {
 
 // label writes a path as git does.
 func label(path string) string {
-	if escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\t", `\t`, "\n", `\n`, "\r", `\r`).Replace(path); escaped != path {
+	pairs := []string{`\`, `\\`, `"`, `\"`, "\t", `\t`, "\n", `\n`, "\r", `\r`, "\x7f", `\177`}
+	for control := range ' ' {
+		pairs = append(pairs, string(control), fmt.Sprintf(`\%03o`, control))
+	}
+	if escaped := strings.NewReplacer(pairs...).Replace(path); escaped != path {
 		return `"` + escaped + `"`
 	}
 	if strings.Contains(path, " ") {

@@ -72,7 +72,7 @@ func (inv *Inventory) Link() {
 		for _, w := range a.Workloads {
 			at := w.Address()
 			byAddress[at] = append(byAddress[at], w)
-			if written := (Address{a.writtenCluster(), at.Ref}); written != at {
+			if written := (Address{a.WrittenCluster(), at.Ref}); written != at {
 				inEnvironments[written] = append(inEnvironments[written], w)
 			}
 			at.Ref.Name = ""
@@ -82,7 +82,7 @@ func (inv *Inventory) Link() {
 	find := func(from *App, ref transform.Ref) []*Workload {
 		found := byAddress[Address{from.Cluster, ref.Canonical()}]
 		if len(found) == 0 {
-			found = byAddress[Address{from.writtenCluster(), ref.Canonical()}]
+			found = byAddress[Address{from.WrittenCluster(), ref.Canonical()}]
 		}
 		if own := slices.IndexFunc(found, func(w *Workload) bool { return w.App == from }); own >= 0 {
 			return found[own : own+1]
@@ -129,8 +129,8 @@ func (inv *Inventory) Link() {
 	}
 }
 
-// writtenCluster differs from Cluster for an app of an environment, whose in-cluster is that environment's own.
-func (a *App) writtenCluster() string { return cmp.Or(a.Spec.Destination.Cluster(), a.Cluster) }
+// WrittenCluster differs from Cluster for an app of an environment, whose in-cluster is that environment's own.
+func (a *App) WrittenCluster() string { return cmp.Or(a.Spec.Destination.Cluster(), a.Cluster) }
 
 // dropRepeats keeps the last of the workloads with one name, as Argo CD does, with the autoscalers of them all.
 func (a *App) dropRepeats() {

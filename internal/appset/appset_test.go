@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -111,6 +112,15 @@ func TestErrors(t *testing.T) {
 		if apps, err := appsOf(t, spec); len(apps) > 0 || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %d apps, %v; want %q", spec, len(apps), err, want)
 		}
+	}
+}
+
+func TestATemplateThatNeverEndsIsStopped(t *testing.T) {
+	defer func(usual time.Duration) { timeLimit = usual }(timeLimit)
+	timeLimit = 300 * time.Millisecond
+	apps, err := appsOf(t, "goTemplate: true, generators: [{list: {elements: [{a: b}]}}], template: {x: '{{range until 99999}}{{range until 99999}}{{end}}{{end}}'}")
+	if len(apps) > 0 || !errors.Is(err, manifest.ErrLimit) || !strings.Contains(err.Error(), "300ms to expand one ApplicationSet") {
+		t.Errorf("got %d apps, %v", len(apps), err)
 	}
 }
 

@@ -101,6 +101,10 @@ func pair(head, base *apps.Inventory) map[*apps.Workload]*apps.Workload {
 		func(w *apps.Workload) key { return key{w.Address(), w.App.Name, w.App.At.Name} },
 		func(w *apps.Workload) key { return key{Address: w.Address(), app: w.App.Name} },
 		func(w *apps.Workload) key { return key{Address: w.Address()} },
+		// The values file of an environment may have been renamed.
+		func(w *apps.Workload) key {
+			return key{Address: apps.Address{Cluster: w.App.WrittenCluster(), Ref: w.Address().Ref}, app: w.App.Spec.Name}
+		},
 	} {
 		free := map[key][]*apps.Workload{}
 		for w := range base.Workloads {

@@ -131,3 +131,13 @@ func TestBadBase(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyNewReportsAFallThatGrows(t *testing.T) {
+	shop(scaled(2), "").enter(t)
+	git(t, "add", "--all")
+	git(t, "commit", "--quiet", "--message=base")
+	for most, want := range map[string][]string{"40": {"replicas-set shop"}, "5": nil} {
+		shop(strings.Replace(scaled(2), "10", most, 1), "").write(t, ".")
+		expect(t, run(t, options{Base: "HEAD", OnlyNew: true}), want...)
+	}
+}

@@ -73,6 +73,14 @@ func TestRootChartWithEnvironments(t *testing.T) {
 	})
 }
 
+func TestEnvironmentKeepsItsPastUnderANewName(t *testing.T) {
+	rootChart().with(files{"root/values-prod.yaml": "env: prod"}).enter(t)
+	git(t, "add", "--all")
+	git(t, "commit", "--quiet", "--message=base")
+	files{"root/values-prod.yaml": "", "root/values-production.yaml": "env: prod", "web/values-prod.yaml": "autoscaling: true"}.write(t, ".")
+	expect(t, run(t, options{Base: "HEAD", OnlyNew: true}), "replicas-deleted shop")
+}
+
 func TestChartWithNoApplication(t *testing.T) {
 	runSurveys(t, map[string]survey{
 		"an autoscaler that is off gets no all-clear": {repo: chart("web"), path: "web", want: []string{"?no-application web"}},

@@ -60,6 +60,14 @@ func sourceless(name string, spec ...string) string {
 	return head("Application", name) + fmt.Sprintf("  destination: {name: in-cluster, namespace: %q}\n", name) + strings.Join(spec, "")
 }
 
+func repeat(n int, text func(name string) string) string {
+	var all strings.Builder
+	for i := range n {
+		all.WriteString(text(fmt.Sprint("web-", i)))
+	}
+	return all.String()
+}
+
 // shop is a repo of one app.
 func shop(manifests, source string, spec ...string) files {
 	return files{"shop/web.yaml": manifests, "argocd/shop.yaml": application("shop", "shop"+source, spec...)}

@@ -78,14 +78,6 @@ func meter(b *testing.B, program string, findings int, args ...string) usage {
 	return usage{cpu[1], memory[1]}
 }
 
-func repeat(n int, text func(name string) string) string {
-	var all strings.Builder
-	for i := range n {
-		all.WriteString(text(fmt.Sprint("web-", i)))
-	}
-	return all.String()
-}
-
 func exposed(name string) string { return deployment(name, 2) + hpa(name, name) }
 
 // shapes each make a repo with n findings, and give the PATHs.

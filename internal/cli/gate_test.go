@@ -63,6 +63,21 @@ func TestChangesThatTheGateMustCatch(t *testing.T) {
 	}
 }
 
+func TestARepoFileNameStaysText(t *testing.T) {
+	readSituation(t, "exposed").enter(t)
+	const name = "-a $(b)\x1b[2J\n::error::c.yaml"
+	must(t, os.Rename("app.yaml", name))
+	for _, args := range [][]string{{"check"}, {"adopt", "."}} {
+		o := runCommand(t, args...)
+		if all := "\n" + o.stdout + "\n" + o.stderr; !strings.Contains(all, "$(b)") || strings.Contains(all, "\x1b") || strings.Contains(all, "\n::") {
+			t.Errorf("%s: %q", args, all)
+		}
+	}
+	if o := runCommand(t, "check"); !strings.Contains(o.stdout, "adopt './-a $(b)") {
+		t.Errorf("the name is not quoted in %q", o.stdout)
+	}
+}
+
 func TestReportIsNotWrittenThroughTheReposSymlinks(t *testing.T) {
 	outside := t.TempDir()
 	readSituation(t, "exposed").enter(t)

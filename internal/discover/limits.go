@@ -29,8 +29,14 @@ var maxUsage = usage{apps: appset.MaxApps, parents: 1000, loops: 100, bytes: 1 <
 // timeFactor is how many times one app's time limit an app may take together with all below it.
 const timeFactor = 20
 
-// maxLimitHits is how many apps of one folder may hit a limit before the folder's other apps are not tried.
+// maxLimitHits is how many siblings may hit a limit before the others are not tried.
 const maxLimitHits = 3
+
+// siblings are the apps of one parent that have one folder, or that are sets of one file.
+type siblings struct {
+	parent *apps.App
+	at     apps.Place
+}
 
 func (u usage) plus(other usage, sign int) usage {
 	return usage{
@@ -61,11 +67,11 @@ type limiter struct {
 	most    usage
 	used    map[*apps.App]usage
 	stopped map[*apps.App]bool
-	hits    map[apps.Place]int
+	hits    map[siblings]int
 }
 
 func newLimiter() limiter {
-	l := limiter{most: maxUsage, used: map[*apps.App]usage{}, stopped: map[*apps.App]bool{}, hits: map[apps.Place]int{}}
+	l := limiter{most: maxUsage, used: map[*apps.App]usage{}, stopped: map[*apps.App]bool{}, hits: map[siblings]int{}}
 	// Each render reports a setting that is malformed.
 	perApp, _ := render.TimeLimit()
 	l.most.time = timeFactor * cmp.Or(perApp, time.Hour)
@@ -85,8 +91,11 @@ func (l *limiter) isStopped(a *apps.App) bool {
 }
 
 func (s *search) hitPlaces(ctx context.Context, a *apps.App) []apps.Place {
-	if a.IsSet() {
-		return []apps.Place{a.At}
+	switch {
+	case a.Parent == nil:
+		return nil
+	case a.IsSet():
+		return []apps.Place{{Tree: a.At.Tree, Name: a.At.Name}}
 	}
 	return s.loader.Folders(ctx, a)
 }
@@ -99,7 +108,7 @@ func (l *limiter) admit(a *apps.App, places []apps.Place) bool {
 			return false
 		}
 	}
-	if i := slices.IndexFunc(places, func(p apps.Place) bool { return l.hits[p] >= maxLimitHits }); i >= 0 {
+	if i := slices.IndexFunc(places, func(p apps.Place) bool { return l.hits[siblings{a.Parent, p}] >= maxLimitHits }); i >= 0 {
 		a.Skip(finding.Failed, fmt.Sprintf("%v of %d apps from %s that hit a limit: fix those first", manifest.ErrLimit, maxLimitHits, places[i].File()), "")
 		return false
 	}
@@ -129,7 +138,7 @@ func usageOf(a *apps.App, took time.Duration) usage {
 func (l *limiter) charge(a *apps.App, own usage, places []apps.Place) {
 	if slices.ContainsFunc(a.Skipped, hitLimit) {
 		for _, p := range places {
-			l.hits[p]++
+			l.hits[siblings{a.Parent, p}]++
 		}
 	}
 	line := lineage(a)

@@ -97,6 +97,7 @@ func everywhere(id ID) names {
 
 // report takes the fix as a function, because advice can be costly.
 func (e *evaluation) report(ids names, f Finding, fix func() string) {
+	_, f.fallsFrom = e.Range()
 	f.ID = map[Command]ID{Check: ids.check, Plan: ids.plan, Audit: ids.audit}[e.Command]
 	if f.ID == "" {
 		return

@@ -36,8 +36,8 @@ type Finding struct {
 
 	// Where is the part of the repo that File and Line should point at.
 	Where Where `json:"-"`
-	// fallsTo is the count that an error leaves.
-	fallsTo int64
+	// fallsTo is the count that an error leaves, and fallsFrom the most that the autoscalers allow.
+	fallsTo, fallsFrom int64
 	// aliases are the ids by which the other commands report the same fault.
 	aliases []ID
 }
@@ -56,9 +56,9 @@ const (
 	AtSelfHeal
 )
 
-// WorseThan compares two findings of one kind: by severity, and then by the pods that are left.
+// WorseThan compares two findings of one kind: by severity, and then by the pods that are left, or that can be lost.
 func (f Finding) WorseThan(other Finding) bool {
-	return f.Severity == Error && (other.Severity != Error || f.fallsTo < other.fallsTo)
+	return f.Severity == Error && (other.Severity != Error || f.fallsTo < other.fallsTo || f.fallsFrom-f.fallsTo > other.fallsFrom-other.fallsTo)
 }
 
 // SuppressedBy reports whether the annotation hpa-handover/ignore lists the finding, in one of these sets of

@@ -131,6 +131,14 @@ func TestOneCauseIsOneEntry(t *testing.T) {
 	}
 }
 
+func TestOneNoteOfManyAppsIsOneLine(t *testing.T) {
+	r := sample()
+	r.Notes = []string{"a: it is pinned", "b: it is odd", "c: it is pinned"}
+	if got := write(t, r, Text, Terminal{}); !strings.Contains(got, "note: a, c: it is pinned\nnote: b: it is odd\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestNoLineIsACommandForACIRunner(t *testing.T) {
 	const want = "a\n : :error::b \n# #[error] # #vso[task] [2J a::b"
 	if got := Lines("a\n ::error::b\r\n##[error] ##vso[task]\x1b[2J a::b"); got != want {
