@@ -133,14 +133,16 @@ func (tr *trial) agree(t *testing.T, how approach) outcome {
 	if !tr.deleted {
 		before = written(tr.web)
 	}
-	if how.guard == rig.Webhook && !tr.deleted && tr.before.autoscaler != "none" {
+	if how.guard == rig.Webhook && !tr.deleted && tr.before.autoscaler != "none" && tr.before.replicas != 0 {
 		awaitKnown(tr.app, "deployment/web")
 	}
 	says, asked := tr.predictions(t, how)
 	if !tr.deleted && !reflect.DeepEqual(before, written(tr.web)) {
 		t.Errorf("a command changed the workload, from %v to %v", before, written(tr.web))
 	}
-	if next := asked.Workloads[0].Next; next.Method == "client-side" && next.Basis != "dry-run" {
+	// In a dry run, the webhook would still see the autoscaler that the sync prunes.
+	prunes := how.guard == rig.Webhook && tr.after.autoscaler == "none"
+	if next := asked.Workloads[0].Next; next.Method == "client-side" && next.Basis != "dry-run" && !prunes {
 		t.Errorf("a dry run can answer for client-side apply, but got %+v", asked)
 	}
 

@@ -62,8 +62,9 @@ type migration struct {
 	// keepsZero are those that must start no pod until there is load.
 	keepsZero approachFilter
 	// finding is what check --base and plan must both report for the approaches in found.
-	finding string
-	found   approachFilter
+	// planFinding is plan's id for it, where that differs.
+	finding, planFinding string
+	found                approachFilter
 	// controlFalls is set if the row would prove nothing unless the control went below floor.
 	controlFalls bool
 }
@@ -99,7 +100,7 @@ var migrations = func() []migration {
 	// then the new one. So the webhook alone sees no autoscaler, and lets Git's count through.
 	swap := func(m migration) migration {
 		m = release(m)
-		m.holds, m.finding, m.found = withPlugin, "replicas-set", webhookOnly
+		m.holds, m.finding, m.planFinding, m.found = withPlugin, "replicas-set", "count-falls", webhookOnly
 		return m
 	}
 	kedaToHPA := func(m migration) migration {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -37,6 +38,10 @@ func (c *migrationCell) last() int64   { return c.pods[len(c.pods)-1] }
 
 // stopped reports whether both gates would have failed the change.
 func (c *migrationCell) stopped() bool { return c.check.status == 1 && c.plan.status == 1 }
+
+func (c *migrationCell) planFinds() bool {
+	return slices.Contains(c.plan.findingIDs(), cmp.Or(c.planFinding, c.finding))
+}
 
 // TestMigrations writes its table in docs/measurements.md, if every cell is run. A cell that fails is marked there.
 func TestMigrations(t *testing.T) {
@@ -122,7 +127,7 @@ func (c *migrationCell) run() {
 	c.duringChange = seen()
 	for name, stop := range kept {
 		// A Rollout takes its Deployment to 0 at no cost in pods. Where there is a cost, a finding must say so.
-		cost := slices.Min(c.duringChange) < c.duringChange[0] && !slices.Contains(c.plan.findingIDs(), c.finding)
+		cost := slices.Min(c.duringChange) < c.duringChange[0] && !c.planFinds()
 		if fall := stop().Fall(); fall != "" && cost {
 			app.T.Errorf("plan said that %s keeps its count, but it went %s, and the ready pods were %v", name, fall, c.duringChange)
 		}
@@ -186,7 +191,7 @@ func (c *migrationCell) verify() {
 	if c.keepsZero.picks(c.how) && (slices.Max(c.duringChange) > 0 || c.last() != c.final) {
 		t.Errorf("want no pod until there is load, and %d in the end; got %v", c.final, c.pods)
 	}
-	if c.found.picks(c.how) && (!c.stopped() || !slices.Contains(c.check.findingIDs(), c.finding) || !slices.Contains(c.plan.findingIDs(), c.finding)) {
+	if c.found.picks(c.how) && (!c.stopped() || !slices.Contains(c.check.findingIDs(), c.finding) || !c.planFinds()) {
 		t.Errorf("want check and plan to fail with %s; got %+v and %+v", c.finding, c.check, c.plan.gateReport)
 	}
 	if !anyProduct(c.how) && c.controlFalls && c.fewest() >= c.floor {

@@ -41,6 +41,9 @@ func requestFor(c *cluster.Client, live liveObject, manifest *unstructured.Unstr
 		return nil, errNoDryRun
 	}
 	text, err := manifest.MarshalJSON()
+	if err == nil && model.Method == argocd.ClientSide {
+		text, err = withLastApplied(text)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +64,20 @@ func requestFor(c *cluster.Client, live liveObject, manifest *unstructured.Unstr
 		return nil, errNoDryRun
 	}
 	return serverSide, nil
+}
+
+// withLastApplied returns the manifest as client-side apply sends it. The webhook tells by that annotation that the
+// field was dropped.
+func withLastApplied(text []byte) ([]byte, error) {
+	var sent unstructured.Unstructured
+	if err := sent.UnmarshalJSON(text); err != nil {
+		return nil, err
+	}
+	annotations := map[string]string{}
+	maps.Copy(annotations, sent.GetAnnotations())
+	annotations[claim.LastApplied] = string(text)
+	sent.SetAnnotations(annotations)
+	return sent.MarshalJSON()
 }
 
 // withCount returns a copy of the manifest, as Argo CD sends it.
