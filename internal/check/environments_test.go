@@ -172,6 +172,8 @@ func TestFilesThatHoldApplications(t *testing.T) {
 		"an escape in the kind":     {repo: spelt("kind: Application", `kind: "\x41pplication"`), want: exposed},
 		"an escape in the group":    {repo: spelt("argoproj.io/v1alpha1", `"argoproj\u002eio\/v1alpha1"`), want: exposed},
 		"a capital extension":       {repo: web.with(files{"APP.YAML": app}), want: exposed},
+		"a misspelt kind":           {repo: spelt("kind: Application", "kind: application"), want: []string{"?failed app.yaml", "replicas-set shop"}},
+		"no kind":                   {repo: spelt("kind: Application\n", ""), want: []string{"?failed app.yaml", "replicas-set shop"}},
 		"a set that does not parse": {
 			repo: files{"set.yaml": strings.Replace(set, "    spec:", "   spec:", 1), "shop/web.yaml": deployment("web", 2)}, want: []string{"?failed set.yaml"},
 		},

@@ -153,6 +153,11 @@ func (s *search) excuse(a *apps.App) {
 				a.Skipped[i].Reason, a.Skipped[i].Message = finding.NoApplication, guess+": "+skipped.Message
 			}
 		}
+		if root := lineage(a); len(root) > 1 && skipped.Fix == "" {
+			if top := root[len(root)-1]; s.bootstraps[top] && len(top.ValueFiles) == 0 && s.indexes[top.At.Tree].charts[top.At.Name] {
+				a.Skipped[i].Fix = "It comes of the default values of " + top.At.File() + ". If that chart gets others, pipe its output to hpa-handover check -"
+			}
+		}
 		// A cluster that was assumed may not exist, and so may have no folder.
 		hasNoFolder := slices.ContainsFunc(a.Sources, func(source *apps.Source) bool { return source.Err != nil && source.Dir.Tree == nil })
 		isGuessed := func(member *apps.App) bool { return member.Parent != nil && member.Parent.Guessed[member.Object] }

@@ -3,6 +3,7 @@ package discover
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -136,10 +137,18 @@ func (f *scanned) scan(t *apps.Tree, inChart bool) {
 		f.readBuild(data)
 		return
 	}
-	if f.readKinds(data); inChart || !f.argo && !f.settings && !mayHoldApps(data) {
+	f.readKinds(data)
+	// A file with a fault in its kind is still meant for Argo CD.
+	meant := !inChart && has(data, "repoURL") && ownVersionLine.Match(data)
+	if inChart || !f.argo && !f.settings && !meant && !mayHoldApps(data) {
 		return
 	}
 	objects, err := new(manifest.Budget).Parse(f.name, data)
+	if i := slices.IndexFunc(objects, hasWrongKind); err == nil && i >= 0 {
+		f.err = fmt.Errorf("line %d: the kind %q is not one of Argo CD's; write Application or ApplicationSet", objects[i].Line, objects[i].GetKind())
+		f.foreign = has([]byte(objects[i].GetKind()), "{")
+		return
+	}
 	if err == nil {
 		f.objects = slices.DeleteFunc(objects, func(obj manifest.Object) bool {
 			return !argocd.IsOwn(obj.Unstructured) && !argocd.IsClusterSecret(obj.Unstructured)
@@ -150,7 +159,7 @@ func (f *scanned) scan(t *apps.Tree, inChart bool) {
 	// A values file or a JSON patch only speaks of Applications.
 	value, notValue := manifest.ReadValue(string(data))
 	fields, _ := value.(map[string]any)
-	if hasRules := f.settings && has(data, "ignoreDifferences"); (f.argo || hasRules) && (notValue != nil || fields["kind"] != nil) {
+	if hasRules := f.settings && has(data, "ignoreDifferences"); (f.argo || meant || hasRules) && (notValue != nil || fields["kind"] != nil || meant) {
 		f.err, f.foreign = err, isForeign(f.name, data)
 	}
 }

@@ -18,7 +18,8 @@ import (
 // This file tells from a file's text, which may not parse, what it is meant to be.
 
 var (
-	kindLine = regexp.MustCompile(`kind["']?\s*:\s*(?:[!&|>]\S*\s+)*["']?(\w+|\{\{)`)
+	kindLine       = regexp.MustCompile(`kind["']?\s*:\s*(?:[!&|>]\S*\s+)*["']?(\w+|\{\{)`)
+	ownVersionLine = regexp.MustCompile(`(?m)^apiVersion:\s*["']?argoproj\.io/`)
 	// disguise is all that lets YAML or JSON hold a word that its text does not: an escape of a letter, an escaped line
 	// break, and the binary tag.
 	disguise     = regexp.MustCompile(`\\(x|u00|U000000)(2[eE]|[46][1-9a-fA-F]|[57][0-9aA])|\w\\\r?\n|\.\\\r?\n|!!binary|!<|%TAG`)
@@ -61,6 +62,12 @@ func isForeign(name string, data []byte) bool {
 	filled := actionsLine.ReplaceAll(action.ReplaceAll(data, []byte{0}), nil)
 	_, err := new(manifest.Budget).Parse(name, bytes.ReplaceAll(filled, []byte{0}, []byte("x")))
 	return err == nil
+}
+
+// hasWrongKind reports whether an object of Argo CD's group has the spec of an Application or a set, and another kind.
+func hasWrongKind(obj manifest.Object) bool {
+	spec, _ := obj.Object["spec"].(map[string]any)
+	return strings.HasPrefix(obj.GetAPIVersion(), argocd.Group+"/") && !argocd.IsOwn(obj.Unstructured) && (spec["destination"] != nil || spec["generators"] != nil)
 }
 
 // isPatch reports whether an Application or a set lacks, at any depth, what every whole one has. A wrong indent
