@@ -212,7 +212,7 @@ func (in *instance) addTargets(named []transform.Target) error {
 	default:
 		return fmt.Errorf("--targets names %s, which is in no source that was rendered; correct it, or pass --repo", unmatched[0])
 	}
-	return nil
+	return nil //nolint:nilerr // chooseSources reports a source that is blocked.
 }
 
 // inApp leaves out the namespace where it is the destination's.

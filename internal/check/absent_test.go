@@ -2,9 +2,8 @@ package check
 
 import (
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -141,20 +140,14 @@ func TestBaseMayBeTheEmptyTree(t *testing.T) {
 	expect(t, run(t, options{Base: strings.TrimSpace(git(t, "hash-object", "-t", "tree", os.DevNull))}), "starts-at-one shop")
 }
 
-func readAll(t *testing.T) files {
+// checksums lists every file of the working directory, those of Git too.
+func checksums(t *testing.T) string {
 	t.Helper()
-	all := files{}
-	if err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			var data []byte
-			data, err = os.ReadFile(name)
-			all[name] = string(data)
-		}
-		return err
-	}); err != nil {
-		t.Fatal(err)
+	out, err := exec.Command("find", ".", "-type", "f", "-exec", "cksum", "{}", "+").Output()
+	if err != nil || len(out) == 0 {
+		t.Fatalf("got %q, %v", out, err)
 	}
-	return all
+	return string(out)
 }
 
 func TestBaseInAPartialClone(t *testing.T) {
@@ -186,13 +179,13 @@ func TestBaseInAPartialClone(t *testing.T) {
 				}
 			}
 			t.Setenv("TMPDIR", temporary)
-			before := readAll(t)
+			before := checksums(t)
 
 			expect(t, run(t, options{Base: "HEAD~1"}), "replicas-deleted shop")
 			if got, _ := os.ReadFile(log); string(got) != strings.Repeat("fetch\n", want) {
 				t.Errorf("Git ran %q, want only %d fetches", got, want)
 			}
-			if left, _ := os.ReadDir(temporary); !maps.Equal(readAll(t), before) || len(left) > 0 {
+			if left, _ := os.ReadDir(temporary); checksums(t) != before || len(left) > 0 {
 				t.Errorf("the clone changed, or temporary files are left: %v", left)
 			}
 
@@ -217,10 +210,10 @@ func TestBaseInASparsePartialClone(t *testing.T) {
 	git(t, "sparse-checkout", "set", "--no-cone", "/shop/", "/argocd/")
 	git(t, "checkout", "--quiet")
 	git(t, "remote", "add", "upstream", repoURL)
-	before := readAll(t)
+	before := checksums(t)
 	expect(t, run(t, options{Base: "HEAD~1"}), "replicas-deleted shop", "?failed .")
 	expect(t, run(t, options{Base: "HEAD~1", Exclude: []string{"other"}}), "replicas-deleted shop")
-	if !maps.Equal(readAll(t), before) {
+	if checksums(t) != before {
 		t.Error("the clone changed")
 	}
 }

@@ -20,6 +20,26 @@ func TestAdoptAFolder(t *testing.T) {
 	}
 }
 
+func TestAdoptAFolderLeavesASetWhoseClustersAreUnknown(t *testing.T) {
+	s := readSituation(t, "exposed")
+	s.Synced.Files = map[string]string{"sets/fleet.yaml": `apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: fleet}
+spec:
+  generators: [{clusters: {}}]
+  template:
+    metadata: {name: "shop-{{name}}"}
+    spec: {destination: {name: "{{name}}"}, source: {repoURL: "https://git.example.com/shop.git", path: web}}
+`}
+	s.enter(t)
+	if o := runCommand(t, "check", "sets"); o.status != exitFindings {
+		t.Errorf("check sees its app: %+v", o)
+	}
+	if o := runCommand(t, "adopt", "sets"); o.stdout != "" || !strings.Contains(o.stderr, "left alone, because it was not rendered: not all of its apps are known") {
+		t.Errorf("got %+v", o)
+	}
+}
+
 func TestAdoptKnowsImageUpdatersResource(t *testing.T) {
 	for spec, refused := range map[string]bool{
 		`applicationRefs: [{namePattern: "sh*"}]`:                                                                                   true,

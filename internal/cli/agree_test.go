@@ -51,7 +51,7 @@ func (r jsonReport) effectOn(kind string) string {
 		if json.Unmarshal(w.Next, &w.Count) != nil {
 			_ = json.Unmarshal(w.Next, &w.effect) // check has none.
 		}
-		return w.effect.String()
+		return w.String()
 	}
 	return "unknown"
 }

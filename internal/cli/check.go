@@ -34,9 +34,9 @@ func newCheck(p Process) *cobra.Command {
 		Long: `Find the apps whose next sync would drop pods, with no cluster.
 
 A PATH is a repo, a folder or file in one, or - for manifests or Applications on standard input; the
-default is ".". Each Application that is written there, or has its source there, is rendered from the
-work tree with its own settings. So are the children of an app of apps, and the apps of an
-ApplicationSet that needs no cluster.
+default is ".". Each Application that is written there, or has its source there, is rendered with its
+own settings: from the work tree, or from the revision that it is pinned to. So are the children of an
+app of apps, and the apps of an ApplicationSet as far as they can be known without a cluster.
 
 A folder that no Application names is checked as it is. So is every PATH when --app-name, --namespace
 or a plugin parameter such as --helm describes it.

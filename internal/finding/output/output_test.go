@@ -131,6 +131,14 @@ func TestOneCauseIsOneEntry(t *testing.T) {
 	}
 }
 
+func TestSARIFIsSuccessfulWhenAnAppFails(t *testing.T) {
+	r := sample()
+	r.Skipped[0].Reason = finding.Failed
+	if got := write(t, r, SARIF, Terminal{}); !strings.Contains(got, `"executionSuccessful": true`) || !strings.Contains(got, "Not checked: far") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestOneNoteOfManyAppsIsOneLine(t *testing.T) {
 	r := sample()
 	r.Notes = []string{"a: it is pinned", "b: it is odd", "c: it is pinned"}
