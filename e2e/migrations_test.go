@@ -243,11 +243,22 @@ func migrationTable(t *testing.T, rows [][]*migrationCell) string {
 	}
 	fmt.Fprintf(&text, "\n|---|%s\n", strings.Repeat("---|", len(migrationApproaches)))
 	for _, row := range rows {
-		fmt.Fprintf(&text, "| %s |", row[0].name)
+		var ids []string
+		for _, c := range row[1:] {
+			if c.stopped() {
+				ids = append(ids, c.plan.findingIDs()...)
+			}
+		}
+		slices.Sort(ids)
+		fmt.Fprintf(&text, "| %s", row[0].name)
+		if len(ids) > 0 {
+			fmt.Fprintf(&text, " (†`%s`)", strings.Join(slices.Compact(ids), "`, `"))
+		}
+		text.WriteString(" |")
 		for _, c := range row {
 			fmt.Fprintf(&text, " %s", c)
 			if anyProduct(c.how) && c.stopped() {
-				fmt.Fprintf(&text, ", stopped by `%s`", strings.Join(c.plan.findingIDs(), "`, `"))
+				text.WriteString("†")
 			}
 			if c.failed {
 				text.WriteString(" **(fails the test)**")
