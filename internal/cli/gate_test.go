@@ -51,7 +51,7 @@ func TestChangesThatTheGateMustCatch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			situation{Synced: c.synced, Change: c.change}.enter(t)
-			o := runCommand(t, "check", "--base=HEAD", "--only-new", "-o", "json")
+			o := runCommand(t, "check", "--base=HEAD", "--only-new", "--fail-on=error", "-o", "json")
 			got := ""
 			for _, f := range readReport(t, o).Findings {
 				got += f.ID

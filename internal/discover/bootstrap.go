@@ -155,7 +155,7 @@ func (s *search) excuse(a *apps.App) {
 		}
 		if root := lineage(a); len(root) > 1 && skipped.Fix == "" {
 			if top := root[len(root)-1]; s.bootstraps[top] && len(top.ValueFiles) == 0 && s.indexes[top.At.Tree].charts[top.At.Name] {
-				a.Skipped[i].Fix = "It comes of the default values of " + top.At.File() + ". If that chart gets others, pipe its output to hpa-handover check -"
+				a.Skipped[i].Fix = "It was generated with the default values of " + top.At.File() + ". If that chart gets other values, pipe its output to hpa-handover check -"
 			}
 		}
 		// A cluster that was assumed may not exist, and so may have no folder.

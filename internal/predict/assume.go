@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
@@ -19,7 +20,7 @@ import (
 // for every sync of an app that does not change.
 func (in Input) AssumeWorst(last Input) (worst Input, prediction Prediction) {
 	in.Assumed = true
-	for i, state := range last.states() {
+	for i, state := range last.states(in.Git) {
 		in.Live = last.liveObject(state)
 		// The object was made here, so it can be read.
 		p, _ := Next(in)
@@ -53,8 +54,9 @@ type state struct {
 // otherScaler stands for an autoscaler whose field manager is not known.
 const otherScaler = "another autoscaler"
 
-// states has the highest count first, so that it is the one that a finding names.
-func (in Input) states() []state {
+// states has the highest count first, so that it is the one that a finding names. An autoscaler with no known
+// maximum is taken to have gone above the count of the next sync too.
+func (in Input) states(next GitCount) []state {
 	synced := int64(DefaultCount)
 	if in.Git.Value != nil && !in.Plugin.HandedOver {
 		synced = *in.Git.Value
@@ -66,8 +68,9 @@ func (in Input) states() []state {
 		return []state{{count: synced}}
 	}
 	var states []state
+	above := max(synced, ptr.Deref(next.Value, 0)) + 1
 	if len(in.Scalers()) == 0 {
-		states = []state{{synced + 1, claim.HPAManager}}
+		states = []state{{above, claim.HPAManager}}
 	}
 	for _, a := range in.Scalers() {
 		keda, scaler := strings.HasSuffix(a.Kind, "ScaledObject"), otherScaler
@@ -75,7 +78,7 @@ func (in Input) states() []state {
 			scaler = claim.HPAManager
 		}
 		least := max(a.Min, 1)
-		states = append(states, state{cmp.Or(a.Max, max(least, synced)+1), scaler}, state{least, scaler})
+		states = append(states, state{cmp.Or(a.Max, max(least+1, above)), scaler}, state{least, scaler})
 		if keda && (a.Idles || synced < least) {
 			scaler = claim.KEDAManager
 			states = append(states, state{least, scaler})
