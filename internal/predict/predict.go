@@ -254,10 +254,10 @@ type Summary struct {
 
 // String is the effect and the count, such as "falls to 2".
 func (s Summary) String() string {
-	switch {
-	case s.Effect == Starts:
+	switch s.Effect {
+	case Starts:
 		return fmt.Sprint("starts at ", *s.Count)
-	case s.Effect == Falls || s.Effect == Rises:
+	case Falls, Rises:
 		return fmt.Sprint(s.Effect, " to ", *s.Count)
 	}
 	return string(s.Effect)
