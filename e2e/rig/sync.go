@@ -2,14 +2,15 @@ package rig
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Operation is a sync, as Argo CD reports it.
@@ -69,6 +70,31 @@ func (a *App) read(ctx context.Context) (application, error) {
 	return app, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &app)
 }
 
+// awaitArgo waits until the Application is as wanted.
+//
+// Argo CD's controller puts the result of its own patch into its cache, and so can overwrite a newer edit of ours.
+// It then sees that edit only with the next event, so a long wait causes one.
+func (a *App) awaitArgo(what string, wanted func(application) error) {
+	a.T.Helper()
+	nudge := time.NewTicker(20 * time.Second)
+	defer nudge.Stop()
+	Await(a.T, what, func(ctx context.Context) error {
+		select {
+		case now := <-nudge.C:
+			patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"e2e/nudged": "%d"}}}`, now.Unix())
+			if _, err := a.applications().Patch(ctx, a.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+				return err
+			}
+		default:
+		}
+		app, err := a.read(ctx)
+		if err != nil {
+			return err
+		}
+		return wanted(app)
+	})
+}
+
 // Start commits a release and starts its sync. The function that it returns waits for the end.
 func (a *App) Start(r Release) func() Operation {
 	a.T.Helper()
@@ -95,15 +121,14 @@ func (a *App) StartAs(manifest map[string]any, r Release, revision string) func(
 	return func() Operation {
 		a.T.Helper()
 		var op Operation
-		Await(a.T, "the sync of "+a.Name+" to end", func(ctx context.Context) error {
-			app, err := a.read(ctx)
+		a.awaitArgo("the sync of "+a.Name+" to end", func(app application) error {
 			op = app.Status.OperationState
 			by := op.Operation.InitiatedBy
 			ours := by.Username == user || r.Automated && by.Automated && op.SyncResult.Revision == revision
-			if err == nil && (!ours || app.Operation != nil || !slices.Contains([]string{"Succeeded", "Failed", "Error"}, op.Phase)) {
+			if !ours || app.Operation != nil || !slices.Contains([]string{"Succeeded", "Failed", "Error"}, op.Phase) {
 				return fmt.Errorf("%v\nconditions: %v", op, app.Status.Conditions)
 			}
-			return err
+			return nil
 		})
 		return op
 	}
@@ -161,10 +186,9 @@ func (a *App) AwaitStatus(want string) {
 	a.T.Helper()
 	const refresh = "argocd.argoproj.io/refresh"
 	a.Kubectl("", "annotate", "--namespace=argocd", "--overwrite", "application/"+a.Name, refresh+"=normal")
-	Await(a.T, a.Name+" to be "+want, func(ctx context.Context) error {
-		app, err := a.read(ctx)
+	a.awaitArgo(a.Name+" to be "+want, func(app application) error {
 		if app.Metadata.Annotations[refresh] != "" || app.Status.Sync.Status != want {
-			return errors.Join(err, fmt.Errorf("it is %s; conditions: %v", app.Status.Sync.Status, app.Status.Conditions))
+			return fmt.Errorf("it is %s; conditions: %v", app.Status.Sync.Status, app.Status.Conditions)
 		}
 		return nil
 	})
