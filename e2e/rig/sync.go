@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Operation is a sync, as Argo CD reports it.
@@ -70,6 +69,11 @@ func (a *App) read(ctx context.Context) (application, error) {
 	return app, runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &app)
 }
 
+func (a *App) annotate(key, value string) {
+	a.T.Helper()
+	a.Kubectl("", "annotate", "--namespace=argocd", "--overwrite", "application/"+a.Name, key+"="+value)
+}
+
 // awaitArgo waits until the Application is as wanted.
 //
 // Argo CD's controller puts the result of its own patch into its cache, and so can overwrite a newer edit of ours.
@@ -81,10 +85,7 @@ func (a *App) awaitArgo(what string, wanted func(application) error) {
 	Await(a.T, what, func(ctx context.Context) error {
 		select {
 		case now := <-nudge.C:
-			patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"e2e/nudged": "%d"}}}`, now.Unix())
-			if _, err := a.applications().Patch(ctx, a.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-				return err
-			}
+			a.annotate("e2e/nudged", now.Format(time.RFC3339))
 		default:
 		}
 		app, err := a.read(ctx)
@@ -185,7 +186,7 @@ func (a *App) LastSync() string {
 func (a *App) AwaitStatus(want string) {
 	a.T.Helper()
 	const refresh = "argocd.argoproj.io/refresh"
-	a.Kubectl("", "annotate", "--namespace=argocd", "--overwrite", "application/"+a.Name, refresh+"=normal")
+	a.annotate(refresh, "normal")
 	a.awaitArgo(a.Name+" to be "+want, func(app application) error {
 		if app.Metadata.Annotations[refresh] != "" || app.Status.Sync.Status != want {
 			return fmt.Errorf("it is %s; conditions: %v", app.Status.Sync.Status, app.Status.Conditions)
