@@ -18,7 +18,6 @@ import (
 // cluster is what the rule needs to know beside the review. [live.Cluster] describes the methods.
 type cluster interface {
 	Cached(workload transform.Ref) live.Scaling
-	Confirmed(ctx context.Context, workload transform.Ref) live.Scaling
 	Count(ctx context.Context, deployment transform.Ref) int64
 }
 
@@ -89,9 +88,6 @@ func (h *handler) answer(ctx context.Context, req *admissionv1.AdmissionRequest)
 	earlier, isRetry := h.attempts.earlier(r)
 	if isRetry {
 		scaling = earlier
-	} else if d.Reason != guard.HandedOver && d.Reason != guard.Initial {
-		// Argo CD prunes an autoscaler a moment before it applies the workload, and any cache can be later than that.
-		scaling = h.cluster.Confirmed(ctx, r.ref)
 	}
 	h.attempts.add(r, scaling)
 	w := scaled(asked, scaling)

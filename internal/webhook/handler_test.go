@@ -27,21 +27,16 @@ import (
 )
 
 type fakeCluster struct {
-	cached, confirmed live.Scaling
-	referenced        int64
-	confirmations     int
+	cached     live.Scaling
+	referenced int64
 }
 
 func (c *fakeCluster) Cached(transform.Ref) live.Scaling          { return c.cached }
 func (c *fakeCluster) Count(context.Context, transform.Ref) int64 { return c.referenced }
-func (c *fakeCluster) Confirmed(context.Context, transform.Ref) live.Scaling {
-	c.confirmations++
-	return c.confirmed
-}
 
 func underHPA() *fakeCluster {
 	hpa := live.Scaling{Names: []string{"HorizontalPodAutoscaler/web"}}
-	return &fakeCluster{cached: hpa, confirmed: hpa}
+	return &fakeCluster{cached: hpa}
 }
 
 func testHandler(mode Mode, c cluster) (*handler, chan string) {
@@ -154,7 +149,7 @@ func TestPropertiesWithoutOurLabel(t *testing.T) {
 			req.Object.Raw, _ = jsonpatch.MergePatch(req.Object.Raw, []byte(`{"spec":{"workloadRef":{"kind":"Deployment","name":"web"}}}`))
 		}
 		scaling := pick(r, live.Scaling{}, live.Scaling{Names: []string{"ScaledObject/web"}, LeavesZero: r.IntN(2) == 0, Reported: r.Int64N(12)})
-		h, _ := testHandler(ModeKeep, &fakeCluster{cached: scaling, confirmed: scaling, referenced: r.Int64N(12)})
+		h, _ := testHandler(ModeKeep, &fakeCluster{cached: scaling, referenced: r.Int64N(12)})
 		describe := fmt.Sprintf("%q writes %s\nover %s\nunder %+v", manager, req.Object.Raw, req.OldObject.Raw, scaling)
 
 		response := h.Handle(t.Context(), req)
@@ -233,11 +228,11 @@ func TestARetryIsAnsweredFromMemoryAndReportedOnce(t *testing.T) {
 	hpa := entry(claim.HPAManager, "Update", "scale", countOnly)
 	send("1", hpa, 9)
 	send("2", hpa, 9)
-	if c.confirmations != 1 || len(events) != 1 {
-		t.Errorf("two attempts at one write cost %d requests and %d Events", c.confirmations, len(events))
+	if len(events) != 1 {
+		t.Errorf("two attempts at one write cost %d Events", len(events))
 	}
 	// Neither of these is a retry: the first follows an attempt that was stored, and the second has the same version.
-	c.confirmed = live.Scaling{}
+	c.cached = live.Scaling{}
 	send("3", entry(claim.OwnManager, "Update", "", countOnly), 2)
 	send("2", hpa, 2)
 }
