@@ -9,4 +9,5 @@ kind: Kustomization
 resources:
   - server.yaml
   - rbac.yaml
+  - certificate.yaml
   - configuration.yaml

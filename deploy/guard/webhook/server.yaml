@@ -5,13 +5,6 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: restricted
 ---
-# The webhook fills this with its certificate.
-apiVersion: v1
-kind: Secret
-metadata:
-  name: hpa-handover-webhook
-  namespace: hpa-handover
----
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,0 +1,47 @@
+# What the webhook needs to make and renew its own certificate. With --cert-dir, none of it is needed.
+#
+# The webhook fills this with its certificate.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: hpa-handover-webhook
+  namespace: hpa-handover
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hpa-handover-webhook-certificate
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    verbs: [list, watch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [hpa-handover]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hpa-handover-webhook-certificate
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hpa-handover-webhook-certificate}
+subjects:
+  - {kind: ServiceAccount, name: hpa-handover-webhook, namespace: hpa-handover}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: hpa-handover-webhook-certificate
+  namespace: hpa-handover
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [hpa-handover-webhook], verbs: [update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: hpa-handover-webhook-certificate
+  namespace: hpa-handover
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hpa-handover-webhook-certificate}
+subjects:
+  - {kind: ServiceAccount, name: hpa-handover-webhook, namespace: hpa-handover}
