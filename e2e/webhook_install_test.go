@@ -46,7 +46,7 @@ func TestInstallWebhookWritesOnlyEventsAndItsCertificate(t *testing.T) {
 		}
 	}
 	slices.Sort(writes)
-	want := []string{"[events] [] [create patch]", "[mutatingwebhookconfigurations] [hpa-handover] [update]", "[secrets] [hpa-handover-webhook] [update]"}
+	want := []string{"[events] [] [create patch]", "[mutatingwebhookconfigurations] [hpa-handover] [patch]", "[secrets] [hpa-handover-webhook] [create patch]"}
 	if diff := cmp.Diff(want, writes); diff != "" {
 		t.Error(diff)
 	}

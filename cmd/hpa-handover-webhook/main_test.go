@@ -9,7 +9,7 @@ import (
 // Each program would pay for the other's packages: in start-up time for every render, and in what the write path can reach.
 func TestTheProgramsStayApart(t *testing.T) {
 	renderers := []string{"hpa-handover/internal/render", "sigs.k8s.io/kustomize", "go-jsonnet"}
-	servers := []string{"hpa-handover/internal/webhook", "sigs.k8s.io/controller-runtime", "cert-controller", "prometheus/client_golang"}
+	servers := []string{"hpa-handover/internal/webhook", "sigs.k8s.io/controller-runtime", "prometheus/client_golang"}
 	for program, want := range map[string]struct{ linked, unlinked []string }{".": {servers, renderers}, "../hpa-handover": {renderers, servers}} {
 		out, err := exec.Command("go", "list", "-deps", program).Output()
 		if err != nil {

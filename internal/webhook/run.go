@@ -5,8 +5,9 @@ package webhook
 
 import (
 	"context"
-	"fmt"
+	"crypto/tls"
 	"os"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -19,7 +20,11 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"github.com/hpa-handover/hpa-handover/internal/webhook/budget"
+	"github.com/hpa-handover/hpa-handover/internal/webhook/configuration"
 	"github.com/hpa-handover/hpa-handover/internal/webhook/live"
+	"github.com/hpa-handover/hpa-handover/internal/webhook/reach"
+	"github.com/hpa-handover/hpa-handover/internal/webhook/trust"
 )
 
 // The names that deploy/guard/webhook uses.
@@ -57,33 +62,42 @@ func Run(ctx context.Context, config *rest.Config, o Options) error {
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
 	reporter := newReporter(o.Mode, events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: name}), metrics.Registry)
 
-	awaitCertificate := func(context.Context) {}
-	if o.CertDir == "" {
-		if o.CertDir, err = os.MkdirTemp("", name); err != nil {
-			return fmt.Errorf("making a folder for the certificate: %w; mount a writable /tmp, or pass --cert-dir", err)
-		}
-		defer os.RemoveAll(o.CertDir)
-		if awaitCertificate, err = manageCertificate(mgr, core, o.Namespace, o.CertDir); err != nil {
-			return err
-		}
+	watched, err := configuration.Watch(config, configurationName)
+	if err != nil {
+		return err
+	}
+	keeper, err := trust.New(config, watched, trust.Options{Namespace: o.Namespace, Name: name, CertDir: o.CertDir})
+	if err != nil {
+		return err
+	}
+	prober, err := reach.New(config, watched, o.Namespace, os.Getenv(reach.PodVariable))
+	if err != nil {
+		return err
 	}
 
-	server := webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: o.CertDir})
-	server.Register(Path, newHandler(o, cluster, reporter).webhook())
+	server := webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){keeper.Configure, budget.Configure}})
+	server.Register(Path, budget.Limit(newHandler(o, cluster, reporter).webhook()))
+	server.Register(reach.Path, prober)
 	// The port stays closed until the autoscalers are known. An answer from an empty cache would let counts fall
 	// even under failurePolicy: Fail.
 	serve := func(ctx context.Context) error {
-		cluster.Start(ctx)
-		if awaitCertificate(ctx); ctx.Err() != nil {
+		var starting sync.WaitGroup
+		starting.Go(func() { cluster.Start(ctx) })
+		starting.Go(func() { keeper.Start(ctx) })
+		starting.Wait()
+		if ctx.Err() != nil {
 			return nil //nolint:nilerr // A signal during start-up is a clean exit.
 		}
+		go prober.Run(ctx)
 		return server.Start(ctx)
 	}
 	if err := mgr.Add(manager.RunnableFunc(serve)); err != nil {
 		return err
 	}
-	if err := mgr.AddReadyzCheck("serving", server.StartedChecker()); err != nil {
-		return err
+	for name, check := range map[string]healthz.Checker{"serving": server.StartedChecker(), "trusted": keeper.Ready, "reachable": prober.Ready} {
+		if err := mgr.AddReadyzCheck(name, check); err != nil {
+			return err
+		}
 	}
 	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
 		return err

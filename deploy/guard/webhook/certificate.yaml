@@ -1,6 +1,6 @@
 # What the webhook needs to make and renew its own certificate. With --cert-dir, none of it is needed.
 #
-# The webhook fills this with its certificate.
+# The webhook fills this Secret, and makes it again if it is deleted.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -14,11 +14,8 @@ metadata:
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
-    verbs: [list, watch]
-  - apiGroups: [admissionregistration.k8s.io]
-    resources: [mutatingwebhookconfigurations]
     resourceNames: [hpa-handover]
-    verbs: [update]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -34,8 +31,8 @@ metadata:
   name: hpa-handover-webhook-certificate
   namespace: hpa-handover
 rules:
-  - {apiGroups: [""], resources: [secrets], verbs: [list, watch]}
-  - {apiGroups: [""], resources: [secrets], resourceNames: [hpa-handover-webhook], verbs: [update]}
+  # With a name, create allows only a server-side apply of that one Secret.
+  - {apiGroups: [""], resources: [secrets], resourceNames: [hpa-handover-webhook], verbs: [list, watch, create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

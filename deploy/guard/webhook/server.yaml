@@ -52,13 +52,22 @@ spec:
           command: [/usr/local/bin/hpa-handover-webhook]
           # The mode stays first: report/ patches it, and plan and audit read it.
           args: [--mode=keep]
+          env:
+            # Three quarters of the memory limit. Change the two together.
+            - {name: GOMEMLIMIT, value: 192MiB}
+            # A pod is ready only once the API server has called it through pods/proxy. Remove this to skip that test.
+            - name: HPA_HANDOVER_POD
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
           ports:
             - {name: https, containerPort: 9443}
             - {name: metrics, containerPort: 8080}
             - {name: health, containerPort: 8081}
           readinessProbe:
             httpGet: {path: /readyz, port: health}
-            periodSeconds: 5
+            # A pod comes back soon, and stays in through a moment without trust, as when a sync replaces the configuration.
+            periodSeconds: 2
+            failureThreshold: 5
             timeoutSeconds: 3
           livenessProbe:
             httpGet: {path: /healthz, port: health}
@@ -76,12 +85,6 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
             seccompProfile: {type: RuntimeDefault}
-          volumeMounts:
-            - {name: tmp, mountPath: /tmp}
-      volumes:
-        # Holds a copy of the private key, so it stays off the node's disk.
-        - name: tmp
-          emptyDir: {medium: Memory, sizeLimit: 1Mi}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -94,3 +97,21 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: hpa-handover-webhook
+---
+# For the test of whether the API server can reach a pod.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: hpa-handover-webhook-reach
+  namespace: hpa-handover
+rules:
+  - {apiGroups: [""], resources: [services, pods, pods/proxy], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: hpa-handover-webhook-reach
+  namespace: hpa-handover
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hpa-handover-webhook-reach}
+subjects:
+  - {kind: ServiceAccount, name: hpa-handover-webhook, namespace: hpa-handover}
