@@ -104,11 +104,11 @@ func (f *follower) point(ctx context.Context, resource schema.GroupVersionResour
 	if resource.Empty() {
 		f.feed.clear()
 		f.setHealth(false, false)
-		unreadableKinds.DeleteLabelValues(f.kind.GroupKind.String())
+		unreadableKinds.DeleteLabelValues(f.kind.String())
 		f.settle()
 		return
 	}
-	log.Log.Info("Watching a kind", "kind", f.kind.GroupKind.String(), "version", resource.Version)
+	log.Log.Info("Watching a kind", "kind", f.kind.String(), "version", resource.Version)
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { f.run(ctx, resource) })
@@ -183,18 +183,18 @@ func (f *follower) follow(ctx context.Context, resource schema.GroupVersionResou
 
 func (f *follower) succeed() {
 	if hadFailed := f.setHealth(true, false); hadFailed {
-		log.Log.Info("Can read a kind again", "kind", f.kind.GroupKind.String())
+		log.Log.Info("Can read a kind again", "kind", f.kind.String())
 	}
-	unreadableKinds.WithLabelValues(f.kind.GroupKind.String()).Set(0)
+	unreadableKinds.WithLabelValues(f.kind.String()).Set(0)
 	f.settle()
 }
 
 func (f *follower) fail(err error) {
 	if hadFailed := f.setHealth(false, true); !hadFailed {
 		log.Log.Error(err, "Cannot read a kind, and goes on with the other kinds; check the webhook's ClusterRole, and the conversion webhook of the kind's CRD",
-			"kind", f.kind.GroupKind.String())
+			"kind", f.kind.String())
 	}
-	unreadableKinds.WithLabelValues(f.kind.GroupKind.String()).Set(1)
+	unreadableKinds.WithLabelValues(f.kind.String()).Set(1)
 	f.settle()
 }
 
