@@ -31,9 +31,9 @@ func command() *cobra.Command {
 	var options webhook.Options
 	cmd := &cobra.Command{
 		Use:   "hpa-handover-webhook",
-		Short: "Keep the replica count of autoscaled workloads when Argo CD, kubectl apply or Helm would lower it",
+		Short: "Keep the replica count of autoscaled workloads when a release would lower it",
 		Long: "Serve the admission webhook of deploy/guard/webhook. It keeps the replica count of an autoscaled workload\n" +
-			"when Argo CD, kubectl apply or Helm would lower it. It connects with KUBECONFIG, or else as its pod's account.",
+			"when a deployer such as Argo CD, Flux or Helm would lower it. It connects with KUBECONFIG, or else as its pod's account.",
 		Version:       version.String(),
 		Args:          cobra.NoArgs,
 		SilenceUsage:  true,

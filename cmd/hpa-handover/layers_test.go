@@ -12,6 +12,8 @@ func TestLayers(t *testing.T) {
 	commands := []string{"check", "plan", "audit", "adopt"}
 	loaders := slices.Concat(commands, []string{"discover", "apps", "render", "checkout"})
 	forbidden := map[string][]string{
+		"deployer": slices.Concat(loaders, []string{"finding", "predict", "cluster", "claim", "guard"}),
+		"webhook":  slices.Concat(loaders, []string{"finding", "predict", "cluster", "argocd"}),
 		"claim":    slices.Concat(loaders, []string{"finding", "predict", "cluster"}),
 		"guard":    slices.Concat(loaders, []string{"finding", "predict", "cluster"}),
 		"argocd":   slices.Concat(loaders, []string{"finding", "predict", "cluster"}),

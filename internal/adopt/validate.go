@@ -34,7 +34,7 @@ func (c *change) validateApp() error {
 
 // validateAdoption refuses what the model cannot see: a source that was not rendered, and other tools.
 func (c *change) validateAdoption(chosen []int) error {
-	if c.app.Sync.Replace && !c.opts.Guards.KeepsCount() {
+	if c.app.Sync.Replace && !c.opts.Guards.Keep && !c.opts.Guards.Webhook {
 		return errors.New("its sync option Replace=true would reset a workload that has no replicas on every sync; " +
 			"use ServerSideApply=true instead, or install the keep guard or the webhook guard, and pass --guard")
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/itchyny/gojq"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -45,7 +45,7 @@ type Ignored struct {
 
 // Any reports whether a rule is meant for the count: by its path, or by the manager of an HPA or of KEDA.
 func (i Ignored) Any() bool {
-	return i.ByPath || slices.Contains(i.Managers, claim.HPAManager) || slices.Contains(i.Managers, claim.KEDAManager)
+	return i.ByPath || slices.Contains(i.Managers, deployer.HPAManager) || slices.Contains(i.Managers, deployer.KEDAManager)
 }
 
 // ReplicasPointer is the JSON pointer of the count.

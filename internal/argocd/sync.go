@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 )
 
 // The sync options that messages name.
@@ -99,5 +99,5 @@ func (a *Application) MigratesFrom() string {
 	if a.Sync.noMigration {
 		return ""
 	}
-	return cmp.Or(a.Annotations["argocd.argoproj.io/client-side-apply-migration-manager"], claim.KubectlManager)
+	return cmp.Or(a.Annotations["argocd.argoproj.io/client-side-apply-migration-manager"], deployer.KubectlManager)
 }

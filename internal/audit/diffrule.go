@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 )
 
@@ -22,7 +22,7 @@ func diffRule(workloads []Workload, global []argocd.IgnoreRule) string {
 			continue
 		}
 		key := "resource.customizations.ignoreDifferences." + strings.TrimPrefix(w.Object.Group+"_"+w.Object.Kind, "_")
-		wanted := []string{claim.HPAManager, claim.KEDAManager, claim.OwnManager}
+		wanted := []string{deployer.HPAManager, deployer.KEDAManager, deployer.OwnManager}
 		for _, o := range w.Owners {
 			// A person's kubectl scale should still show in the diff.
 			if o.Subresource != "" && !strings.HasPrefix(o.Manager, "kubectl") {

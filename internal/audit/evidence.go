@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/guard"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -31,7 +31,7 @@ type evidence struct {
 // evaluate does no I/O, and keeps nothing of the live object but what is reported. in has that object, and the guards.
 // With fix, it also works out the row for once the claims are cleared.
 func evaluate(in predict.Input, autoscalers []cluster.Autoscaler, member membership, fix bool) (Workload, error) {
-	claims, err := claim.Read(in.Live)
+	claims, err := claim.ReadWith(in.Live, in.Guards.Deployers())
 	if err != nil {
 		return Workload{}, err
 	}
@@ -92,6 +92,10 @@ func (e *evidence) readManifest() {
 	e.Manifest.SetAnnotations(e.Live.Annotations)
 	e.Annotations = e.Live.Annotations
 	e.OtherDeployer = e.AppName == "" && !predict.WrittenByArgoCD(&e.Live.ObjectMeta)
+	if e.OtherDeployer {
+		last, entry, _ := e.Guards.Deployers().Last(e.Live.ManagedFields)
+		e.Deployer, e.DeployerEntry = &last, claim.OwnerOf(entry)
+	}
 	if e.member.app != nil {
 		e.App = &e.member.app.Application
 	}
@@ -198,9 +202,6 @@ func (e *evidence) readGitCount() {
 		e.Git.Unknown = false
 		return
 	}
-	deployer := slices.IndexFunc(e.Live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource == "" && (strings.HasPrefix(entry.Manager, claim.HelmManager) || entry.Operation == metav1.ManagedFieldsOperationApply)
-	})
 	switch {
 	case e.Policy().Method(e.SyncOptions(), nil).Replaces():
 		e.UnknownReason = "The workload is synced with Replace=true, which sets Git's count, or else the default."
@@ -209,8 +210,10 @@ func (e *evidence) readGitCount() {
 	case e.member.outOfSync:
 		e.UnknownReason = "The workload is OutOfSync, and has no record of whether Git sets its count."
 	case !e.Git.Unknown:
-	case e.OtherDeployer && deployer >= 0:
-		e.UnknownReason = "The field manager " + strconv.Quote(e.Live.ManagedFields[deployer].Manager) + " applies the workload, and leaves no record of whether its manifest sets the count."
+	case e.Guards.Webhook && e.Gap() == guard.UnknownDeployer:
+		e.UnknownReason = "The webhook knows none of the workload's writers as a deployer, and nothing records whether its manifest sets the count."
+	case e.OtherDeployer && e.DeployerEntry.Manager != "":
+		e.UnknownReason = "The field manager " + strconv.Quote(e.DeployerEntry.Manager) + " applies the workload, and leaves no record of whether its manifest sets the count."
 	case e.Ignored.Any():
 		e.UnknownReason = "ignoreDifferences hides the count without RespectIgnoreDifferences, and server-side apply keeps no record of Git's."
 	}

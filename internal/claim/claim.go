@@ -6,44 +6,23 @@
 package claim
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
+	"github.com/hpa-handover/hpa-handover/internal/fieldset"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-const (
-	// LastApplied is the annotation in which client-side apply keeps the manifest that it last applied.
-	LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-	// ArgoManager is Argo CD's field manager, for both kinds of apply.
-	ArgoManager = "argocd-controller"
-	// KubectlManager is the field manager of a plain kubectl apply.
-	KubectlManager = "kubectl-client-side-apply"
-	// HPAManager is the field manager of every HorizontalPodAutoscaler, also of one that KEDA made.
-	HPAManager = "kube-controller-manager"
-	// KEDAManager is the field manager of KEDA's operator, which scales to and from zero.
-	KEDAManager = "keda"
-	// RolloutsManager is the field manager of the Argo Rollouts controller.
-	RolloutsManager = "rollouts-controller"
-	// HelmManager is Helm's field manager.
-	HelmManager = "helm"
-	// OwnManager is this project's field manager.
-	OwnManager = "hpa-handover"
-)
+// LastApplied is the annotation in which client-side apply keeps the manifest that it last applied.
+const LastApplied = corev1.LastAppliedConfigAnnotation
 
 // ArgoApply is the claim of Argo CD's server-side apply.
-var ArgoApply = Owner{Manager: ArgoManager, Operation: metav1.ManagedFieldsOperationApply}
-
-// IsArgoCD reports whether a field manager is Argo CD's. Under Replace it sends none, and the API server names the
-// entry after the program.
-func IsArgoCD(manager string) bool {
-	return manager == ArgoManager || manager == "argocd-application-controller" || manager == "argocd"
-}
+var ArgoApply = Owner{Manager: deployer.ArgoManager, Operation: metav1.ManagedFieldsOperationApply}
 
 // Workload is the part of a live object that claims are read from. A workload's JSON decodes into it.
 type Workload struct {
@@ -81,12 +60,19 @@ type Claims struct {
 	// InLastApplied is set when last-applied has the field. Its value is LastAppliedCount, unless it is null.
 	InLastApplied    bool
 	LastAppliedCount *int64
+	// LastAppliedAsk is the same as an ask. It is unknown if there is no last-applied that can be read.
+	LastAppliedAsk Ask
 	// LastAppliedManager is the field manager that owns the annotation, if any does.
 	LastAppliedManager string
 	Owners             []Owner
 	// Zero says who set the count to 0. It is empty for any other count.
 	Zero ZeroOwner
+	// Record is what the webhook has noted on the workload, and Setter is who set the count.
+	Record Record
+	Setter Setter
 
+	// deployers are those of the owners that apply manifests.
+	deployers []Owner
 	// wasKEDA is set if the last release handed the workload over to KEDA, and wasHPA if to an HPA.
 	wasKEDA, wasHPA bool
 }
@@ -110,118 +96,51 @@ func (CorruptError) Error() string {
 }
 
 // Read returns the claims on w's count. A bad annotation is a [CorruptError].
-func Read(w *Workload) (Claims, error) {
-	c := Claims{Live: w.Spec.Replicas}
-	if text := w.Annotations[LastApplied]; strings.TrimSpace(text) != "" {
-		value, found, err := lookup([]byte(text), "spec", "replicas")
-		if err != nil {
-			return Claims{}, CorruptError{}
-		}
-		c.InLastApplied = found
-		if found && json.Unmarshal(value, &c.LastAppliedCount) != nil {
-			c.LastAppliedCount = nil
-		}
-	}
+func Read(w *Workload) (Claims, error) { return ReadWith(w, deployer.Table{}) }
+
+// ReadWith is Read for a cluster that has further deployers. Beside a [CorruptError] it returns all other claims.
+func ReadWith(w *Workload, deployers deployer.Table) (Claims, error) {
+	c := Claims{Live: w.Spec.Replicas, Record: w.Marks().Record()}
 	for _, entry := range w.ManagedFields {
-		count, err := owns(entry, "f:spec", "f:replicas")
-		if err != nil {
-			return Claims{}, err
-		}
-		if count {
+		if ownsCount(entry) {
 			c.Owners = append(c.Owners, OwnerOf(entry))
-		}
-		annotation, err := owns(entry, "f:metadata", "f:annotations", "f:"+LastApplied)
-		if err != nil {
-			return Claims{}, err
+			if _, deploys := deployers.Of(entry); deploys {
+				c.deployers = append(c.deployers, OwnerOf(entry))
+			}
 		}
 		// kubectl's move to server-side apply looks for the annotation's owner among the Update entries.
-		if annotation && entry.Subresource == "" && (c.LastAppliedManager == "" || entry.Operation == metav1.ManagedFieldsOperationUpdate) {
+		preferred := c.LastAppliedManager == "" || entry.Operation == metav1.ManagedFieldsOperationUpdate
+		if preferred && entry.Subresource == "" && fieldset.Has(entry, "metadata", "annotations", LastApplied) {
 			c.LastAppliedManager = entry.Manager
 		}
 	}
+	c.Setter = c.setter(w)
 	if isZero(c.Live) {
 		c.wasKEDA = transform.NamesKEDA(w.Annotations[transform.AnnotationAutoscaler])
 		c.wasHPA = strings.Contains(w.Annotations[transform.AnnotationAutoscaler], "HorizontalPodAutoscaler/")
 		c.Zero = c.zeroOwner(w)
 	}
-	return c, nil
+	err := c.readLastApplied(w.Annotations[LastApplied])
+	return c, err
 }
 
-func owns(entry metav1.ManagedFieldsEntry, path ...string) (bool, error) {
-	if entry.FieldsV1 == nil {
-		return false, nil
+func (c *Claims) readLastApplied(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return nil
 	}
-	fields, err := entry.FieldsV1.MarshalJSON()
+	value, found, err := lookup([]byte(text), "spec", "replicas")
 	if err != nil {
-		return false, err
+		return CorruptError{}
 	}
-	_, found, err := lookup(fields, path...)
-	if err != nil {
-		return false, fmt.Errorf("the managedFields entry of %q cannot be read: %w", entry.Manager, err)
+	c.InLastApplied = found
+	if found && json.Unmarshal(value, &c.LastAppliedCount) != nil {
+		c.LastAppliedCount = nil
 	}
-	return found, nil
+	c.LastAppliedAsk = AskedNone
+	if c.LastAppliedCount != nil {
+		c.LastAppliedAsk = AskFor(*c.LastAppliedCount)
+	}
+	return nil
 }
 
-// object keeps its values as text, so that large integers and escapes survive an edit.
-type object map[string]json.RawMessage
-
-func lookup(value []byte, path ...string) (json.RawMessage, bool, error) {
-	for _, key := range path {
-		var o object
-		if err := json.Unmarshal(value, &o); err != nil {
-			return nil, false, err
-		}
-		var found bool
-		if value, found = o[key]; !found {
-			return nil, false, nil
-		}
-	}
-	return value, true, nil
-}
-
-// without removes parent.key. With prune, a parent that this empties goes too.
-func without(text []byte, parent, key string, prune bool) ([]byte, error) {
-	return edit(text, parent, prune, func(inner object) { delete(inner, key) })
-}
-
-// with sets parent.key to a JSON value.
-func with(text []byte, parent, key, value string) ([]byte, error) {
-	return edit(text, parent, false, func(inner object) { inner[key] = json.RawMessage(value) })
-}
-
-func edit(text []byte, parent string, prune bool, change func(inner object)) ([]byte, error) {
-	outer, err := decodeObject(text)
-	if err != nil {
-		return nil, err
-	}
-	inner, err := decodeObject(outer[parent])
-	if err != nil {
-		return nil, err
-	}
-	if change(inner); prune && len(inner) == 0 {
-		delete(outer, parent)
-	} else if outer[parent], err = inner.encode(); err != nil {
-		return nil, err
-	}
-	return outer.encode()
-}
-
-// decodeObject takes no text, and null, for an empty object.
-func decodeObject(text []byte) (o object, err error) {
-	if len(text) > 0 {
-		err = json.Unmarshal(text, &o)
-	}
-	if o == nil {
-		o = object{}
-	}
-	return o, err
-}
-
-// encode ends the text with a newline, as kubectl does in last-applied.
-func (o object) encode() ([]byte, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(o)
-	return buf.Bytes(), err
-}
+func ownsCount(entry metav1.ManagedFieldsEntry) bool { return fieldset.Has(entry, "spec", "replicas") }

@@ -10,11 +10,7 @@ import (
 func Disown(before []metav1.ManagedFieldsEntry, drops func(Owner) bool) ([]metav1.ManagedFieldsEntry, error) {
 	var after []metav1.ManagedFieldsEntry
 	for _, entry := range before {
-		holds, err := owns(entry, "f:spec", "f:replicas")
-		if err != nil {
-			return nil, err
-		}
-		if holds && drops(OwnerOf(entry)) {
+		if ownsCount(entry) && drops(OwnerOf(entry)) {
 			// An empty "f:spec" is pruned, as it would own spec itself.
 			fields, err := without(entry.FieldsV1.GetRawBytes(), "f:spec", "f:replicas", true)
 			if err != nil {
@@ -30,14 +26,15 @@ func Disown(before []metav1.ManagedFieldsEntry, drops func(Owner) bool) ([]metav
 	return after, nil
 }
 
-// Own returns the entries with spec.replicas added to the owner's, which is made if need be.
-func Own(before []metav1.ManagedFieldsEntry, owner Owner, apiVersion string) ([]metav1.ManagedFieldsEntry, error) {
+// Own returns the entries with spec.replicas added to the owner's, which is made if need be. A new entry of the
+// operation Update needs a time: above ten of them, the API server merges the oldest into "ancient-changes".
+// https://github.com/kubernetes/apimachinery/blob/v0.34.3/pkg/util/managedfields/internal/capmanagers.go
+func Own(before []metav1.ManagedFieldsEntry, owner Owner, apiVersion string, now *metav1.Time) ([]metav1.ManagedFieldsEntry, error) {
 	after := slices.Clone(before)
 	i := slices.IndexFunc(after, func(e metav1.ManagedFieldsEntry) bool { return OwnerOf(e) == owner })
 	if i < 0 {
-		i, after = len(after), append(after, metav1.ManagedFieldsEntry{
-			Manager: owner.Manager, Operation: owner.Operation, Subresource: owner.Subresource, APIVersion: apiVersion, FieldsType: "FieldsV1",
-		})
+		i = len(after)
+		after = append(after, owner.entry(apiVersion, now))
 	}
 	fields := []byte("{}")
 	if after[i].FieldsV1 != nil {
@@ -46,6 +43,13 @@ func Own(before []metav1.ManagedFieldsEntry, owner Owner, apiVersion string) ([]
 	fields, err := with(fields, "f:spec", "f:replicas", "{}")
 	after[i].FieldsV1 = metav1.NewFieldsV1(string(fields))
 	return after, err
+}
+
+func (o Owner) entry(apiVersion string, now *metav1.Time) metav1.ManagedFieldsEntry {
+	return metav1.ManagedFieldsEntry{
+		Manager: o.Manager, Operation: o.Operation, Subresource: o.Subresource,
+		APIVersion: apiVersion, Time: now, FieldsType: "FieldsV1",
+	}
 }
 
 // OwnerOf names an entry.

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -59,7 +60,7 @@ func Clear(w *Workload, next Release) (Patch, error) {
 	}
 	p := Patch{
 		Claims:       claims,
-		FieldManager: cmp.Or(claims.LastAppliedManager, OwnManager),
+		FieldManager: cmp.Or(claims.LastAppliedManager, deployer.OwnManager),
 		Wakes:        claims.EndedBy(next),
 		metadata:     metadataPatch{ResourceVersion: w.ResourceVersion, Annotations: map[string]*string{}},
 	}
@@ -139,7 +140,7 @@ func (p *Patch) editManagedFields(w *Workload) error {
 	}
 	entries, err := Disown(w.ManagedFields, drops)
 	if err == nil && adds {
-		entries, err = Own(entries, ArgoApply, w.APIVersion)
+		entries, err = Own(entries, ArgoApply, w.APIVersion, nil)
 	}
 	if p.metadata.ManagedFields = entries; len(entries) == 0 {
 		// The API server takes an empty list to mean "no change", and one empty entry to mean "none".

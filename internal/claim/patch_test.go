@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -34,11 +35,11 @@ func entry(manager, operation, subresource, fields string) string {
 }
 
 var (
-	hpa      = entry(HPAManager, "Update", "scale", countOnly)
-	keda     = entry(KEDAManager, "Update", "scale", countOnly)
+	hpa      = entry(deployer.HPAManager, "Update", "scale", countOnly)
+	keda     = entry(deployer.KEDAManager, "Update", "scale", countOnly)
 	person   = entry("kubectl", "Update", "scale", countOnly)
 	flagger  = entry("flagger", "Update", "", countOnly)
-	applied  = entry(ArgoManager, "Apply", "", countOnly)
+	applied  = entry(deployer.ArgoManager, "Apply", "", countOnly)
 	underHPA = Release{Zero: transform.ZeroStart, HandedOver: true}
 )
 
@@ -69,51 +70,51 @@ var cases = map[string]struct {
 		manager: "kubectl",
 	},
 	"an empty spec is pruned": {
-		live:    live(5, `{"spec":{"replicas":5}}`, entry(ArgoManager, "Update", "", clientSide)),
-		after:   live(5, `{"spec":{}}`+"\n", entry(ArgoManager, "Update", "", annotationOnly)),
-		manager: ArgoManager,
+		live:    live(5, `{"spec":{"replicas":5}}`, entry(deployer.ArgoManager, "Update", "", clientSide)),
+		after:   live(5, `{"spec":{}}`+"\n", entry(deployer.ArgoManager, "Update", "", annotationOnly)),
+		manager: deployer.ArgoManager,
 	},
 	"null is a claim": {
 		live: live(5, `{"spec":{"replicas":null}}`), after: live(5, `{"spec":{}}`+"\n"), manager: "hpa-handover",
 	},
 	"server-side, and an entry that empties": {
-		live:    live(5, "", entry(ArgoManager, "Apply", "", countAndMore), entry("kubectl-edit", "Update", "", countOnly), hpa),
-		after:   live(5, "", entry(ArgoManager, "Apply", "", more), hpa),
+		live:    live(5, "", entry(deployer.ArgoManager, "Apply", "", countAndMore), entry("kubectl-edit", "Update", "", countOnly), hpa),
+		after:   live(5, "", entry(deployer.ArgoManager, "Apply", "", more), hpa),
 		manager: "hpa-handover",
 	},
 	"the last entry": {
-		live: live(5, "", entry(ArgoManager, "Apply", "", countOnly)), after: live(5, "", "{}"), manager: "hpa-handover",
+		live: live(5, "", entry(deployer.ArgoManager, "Apply", "", countOnly)), after: live(5, "", "{}"), manager: "hpa-handover",
 	},
-	"no claim": {live: live(8, `{"spec":{}}`, entry(ArgoManager, "Apply", "", more), hpa)},
+	"no claim": {live: live(8, `{"spec":{}}`, entry(deployer.ArgoManager, "Apply", "", more), hpa)},
 	"parked client-side": {
-		live:    live(0, `{"spec":{"replicas":0}}`, entry(ArgoManager, "Update", "", clientSide)),
-		after:   live(0, `{"spec":{"replicas":0}}`, entry(ArgoManager, "Update", "", annotationOnly), applied),
-		manager: ArgoManager, wakes: true,
+		live:    live(0, `{"spec":{"replicas":0}}`, entry(deployer.ArgoManager, "Update", "", clientSide)),
+		after:   live(0, `{"spec":{"replicas":0}}`, entry(deployer.ArgoManager, "Update", "", annotationOnly), applied),
+		manager: deployer.ArgoManager, wakes: true,
 	},
 	"parked server-side": {
-		live:    live(0, "", applied, entry(HelmManager, "Update", "", countOnly)),
+		live:    live(0, "", applied, entry(deployer.HelmManager, "Update", "", countOnly)),
 		after:   live(0, `{"apiVersion":"apps/v1","kind":"Deployment","spec":{"replicas":0}}`+"\n", applied),
-		manager: OwnManager, wakes: true,
+		manager: deployer.OwnManager, wakes: true,
 	},
 	"parked, with Git's claims alone": {live: live(0, `{"spec":{"replicas":0}}`, applied), wakes: true},
 	"parked under KEDA": {
 		live: live(0, `{"spec":{"replicas":0}}`, applied), next: Release{Zero: transform.ZeroKeep},
-		after: live(0, `{"spec":{}}`+"\n", "{}"), manager: OwnManager,
+		after: live(0, `{"spec":{}}`+"\n", "{}"), manager: deployer.OwnManager,
 	},
 	"KEDA's zero, under an HPA": {
-		live: live(0, `{"spec":{}}`, entry(ArgoManager, "Apply", "", more), keda), next: underHPA,
-		after: live(0, `{"spec":{"replicas":0}}`+"\n", entry(ArgoManager, "Apply", "", countAndMore)), manager: OwnManager, wakes: true,
+		live: live(0, `{"spec":{}}`, entry(deployer.ArgoManager, "Apply", "", more), keda), next: underHPA,
+		after: live(0, `{"spec":{"replicas":0}}`+"\n", entry(deployer.ArgoManager, "Apply", "", countAndMore)), manager: deployer.OwnManager, wakes: true,
 	},
 	"KEDA's zero, cleared by hand": {live: live(0, `{"spec":{}}`, keda)},
 	"a person's zero, copied by Respect": {
-		live: live(0, `{"spec":{"replicas":0}}`, applied, person), next: underHPA, after: live(0, `{"spec":{}}`+"\n", person), manager: OwnManager,
+		live: live(0, `{"spec":{"replicas":0}}`, applied, person), next: underHPA, after: live(0, `{"spec":{}}`+"\n", person), manager: deployer.OwnManager,
 	},
 	"the writer of a zero keeps its entry": {live: live(0, `{"spec":{}}`, flagger), next: underHPA},
 	"the hook drops a live Replace": {
-		live: withOptions(live(8, ""), "Replace=true"), next: underHPA, after: live(8, ""), manager: OwnManager,
+		live: withOptions(live(8, ""), "Replace=true"), next: underHPA, after: live(8, ""), manager: deployer.OwnManager,
 	},
 	"and no other option": {
-		live: withOptions(live(8, ""), "Prune=false, Replace=true"), next: underHPA, after: withOptions(live(8, ""), "Prune=false"), manager: OwnManager,
+		live: withOptions(live(8, ""), "Prune=false, Replace=true"), next: underHPA, after: withOptions(live(8, ""), "Prune=false"), manager: deployer.OwnManager,
 	},
 	"by hand, Git may still want Replace": {live: withOptions(live(8, ""), "Replace=true")},
 }

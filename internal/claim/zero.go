@@ -3,8 +3,8 @@ package claim
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -66,11 +66,12 @@ func (c Claims) ZeroSetBy() string {
 func (c Claims) zeroOwner(w *Workload) ZeroOwner {
 	writer, found := c.scaler()
 	switch {
-	case writer == RolloutsManager:
+	case writer == deployer.RolloutsManager:
 		return ZeroByRollouts
-	case writer == HPAManager:
+	case writer == deployer.HPAManager:
 		return ZeroByHPA
-	case writer == KEDAManager || strings.HasPrefix(writer, KEDAManager+"-"):
+	// The webhook keeps a zero only for an autoscaler that will scale up from it.
+	case deployer.Autoscalers.Has(writer), writer == deployer.OwnManager:
 		return ZeroByKEDA
 	case found:
 		return ZeroByOther
@@ -95,10 +96,8 @@ func (c Claims) scaler() (manager string, found bool) {
 	return "", false
 }
 
-// isDeployer reports whether the owner writes manifests, and so speaks for Git.
-func (c Claims) isDeployer(o Owner) bool {
-	return o.Subresource == "" &&
-		(IsArgoCD(o.Manager) || slices.Contains([]string{KubectlManager, HelmManager, OwnManager, c.LastAppliedManager}, o.Manager))
-}
+// isDeployer reports whether the owner writes manifests, and so speaks for Git. The hook may own last-applied under
+// the webhook's name.
+func (c Claims) isDeployer(o Owner) bool { return o != Ours && slices.Contains(c.deployers, o) }
 
 func isZero(n *int64) bool { return n != nil && *n == 0 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -12,7 +13,7 @@ func TestWhoseZeroEnds(t *testing.T) {
 	const byHand, keep, paused, external, start = "", transform.ZeroKeep, transform.ZeroPaused, transform.ZeroExternal, transform.ZeroStart
 	type rules = []transform.ZeroRule
 	const git0, git2, noCount = `{"spec":{"replicas":0}}`, `{"spec":{"replicas":2}}`, `{"spec":{}}`
-	argo := entry(ArgoManager, "Update", "", clientSide)
+	argo := entry(deployer.ArgoManager, "Update", "", clientSide)
 	for name, c := range map[string]struct {
 		live string
 		// scaledBy is set if the last release handed it over.
@@ -28,7 +29,7 @@ func TestWhoseZeroEnds(t *testing.T) {
 		"KEDA, in this source":             {live(0, noCount, keda), "ScaledObject/web", ZeroByKEDA, rules{external, start}},
 		"KEDA, in another source":          {live(0, noCount, keda), transform.External, ZeroByKEDA, rules{start}},
 		"KEDA, held by the keep guard":     {live(0, noCount, argo), "ScaledObject/web", ZeroByKEDA, rules{external, start}},
-		"Argo Rollouts":                    {live(0, git2, entry(RolloutsManager, "Update", "", countOnly)), "", ZeroByRollouts, rules{paused, external, start}},
+		"Argo Rollouts":                    {live(0, git2, entry(deployer.RolloutsManager, "Update", "", countOnly)), "", ZeroByRollouts, rules{paused, external, start}},
 		"an HPA":                           {live(0, noCount, hpa), "HorizontalPodAutoscaler/web", ZeroByHPA, rules{paused, start}},
 		"Flagger":                          {live(0, git0, flagger), "", ZeroByOther, nil},
 		"a person, under KEDA":             {live(0, noCount, person), "ScaledObject/web", ZeroByOther, nil},

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -31,6 +32,8 @@ type situation struct {
 		Replicas *int64
 		// Scaler owns the count. AppliedBy is the field manager of the last apply, if that was not Argo CD.
 		Scaler, AppliedBy string
+		// ServerSide makes that a server-side apply.
+		ServerSide bool
 		// Patch is a merge patch for the Deployment, and AutoscalerPatch for the autoscaler.
 		Patch, AutoscalerPatch json.RawMessage
 	}
@@ -188,7 +191,7 @@ func (s situation) cluster(t *testing.T, synced, now revision) apiServer {
 	for _, obj := range objs {
 		obj.SetNamespace("shop")
 		ref := transform.RefOf(obj, "")
-		if s.Live.AppliedBy == claim.HelmManager {
+		if s.otherDeployer() {
 			continue
 		}
 		id := fmt.Sprintf("shop:%s/%s:shop/%s", ref.Group, ref.Kind, ref.Name)
@@ -217,6 +220,11 @@ func (s situation) cluster(t *testing.T, synced, now revision) apiServer {
 	return objs
 }
 
+// otherDeployer reports whether the workload is outside Argo CD. kubectl apply stands for a hotfix to one of its apps.
+func (s situation) otherDeployer() bool {
+	return s.Live.AppliedBy != "" && s.Live.AppliedBy != deployer.KubectlManager
+}
+
 // liveDeployment is what a client-side apply, and then a scaler's write, leave behind.
 func (s situation) liveDeployment(t *testing.T, applied, app *unstructured.Unstructured) *unstructured.Unstructured {
 	live := applied.DeepCopy()
@@ -228,20 +236,27 @@ func (s situation) liveDeployment(t *testing.T, applied, app *unstructured.Unstr
 	entry := func(manager, fields string) metav1.ManagedFieldsEntry {
 		return metav1.ManagedFieldsEntry{Manager: manager, Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: metav1.NewFieldsV1(fields)}
 	}
-	entries := []metav1.ManagedFieldsEntry{entry(cmp.Or(s.Live.Scaler, claim.HPAManager), `{"f:spec":{"f:replicas":{}}}`)}
-	if !slices.Contains([]string{claim.ArgoManager, claim.KubectlManager, claim.RolloutsManager}, s.Live.Scaler) {
+	entries := []metav1.ManagedFieldsEntry{entry(cmp.Or(s.Live.Scaler, deployer.HPAManager), `{"f:spec":{"f:replicas":{}}}`)}
+	if !slices.Contains([]string{deployer.ArgoManager, deployer.KubectlManager, deployer.RolloutsManager}, s.Live.Scaler) {
 		entries[0].Subresource = "scale"
 	}
 	if count == 0 && entries[0].Subresource != "" {
 		// A Scale omits a count of 0.
 		entries = nil
 	}
-	deployer := cmp.Or(s.Live.AppliedBy, claim.ArgoManager)
-	entries = append(entries, entry(deployer, `{"f:metadata":{"f:annotations":{"f:`+claim.LastApplied+`":{}}}}`))
-	if deployer == claim.KubectlManager {
-		entries = append(entries, entry(claim.ArgoManager, `{"f:spec":{"f:paused":{}}}`))
+	appliedBy := cmp.Or(s.Live.AppliedBy, deployer.ArgoManager)
+	if s.otherDeployer() {
+		entries = append(entries, entry(appliedBy, `{"f:spec":{"f:selector":{}}}`))
+	} else {
+		entries = append(entries, entry(appliedBy, `{"f:metadata":{"f:annotations":{"f:`+claim.LastApplied+`":{}}}}`))
 	}
-	if deployer != claim.HelmManager {
+	if s.Live.ServerSide {
+		entries[len(entries)-1].Operation = metav1.ManagedFieldsOperationApply
+	}
+	if appliedBy == deployer.KubectlManager {
+		entries = append(entries, entry(deployer.ArgoManager, `{"f:spec":{"f:paused":{}}}`))
+	}
+	if !s.otherDeployer() {
 		must(t, unstructured.SetNestedField(live.Object, asJSON(t, applied), "metadata", "annotations", claim.LastApplied))
 	}
 	live.SetManagedFields(entries)

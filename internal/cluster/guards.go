@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hpa-handover/hpa-handover/internal/guard"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 )
 
@@ -23,7 +25,9 @@ type Guards struct {
 	// given are those that the user vouches for.
 	given predict.Guards
 	// A nil selector is a guard that is not installed.
-	keep, refuse, webhook labels.Selector
+	keep, refuse labels.Selector
+	// webhook is nil if none is installed, or none runs.
+	webhook *guard.Scope
 
 	mu          sync.Mutex
 	byNamespace map[string]predict.Guards
@@ -67,10 +71,16 @@ func (g *Guards) In(ctx context.Context, namespace string) predict.Guards {
 		set, ok := labelsOf()
 		return ok && selector.Matches(set)
 	}
-	g.byNamespace[namespace] = predict.Guards{
-		Keep: g.given.Keep || covers(g.keep), Refuse: g.given.Refuse || covers(g.refuse), Webhook: g.given.Webhook || covers(g.webhook),
+	found := predict.Guards{Keep: g.given.Keep || covers(g.keep), Refuse: g.given.Refuse || covers(g.refuse), Webhook: g.given.Webhook}
+	if g.webhook != nil && !g.given.Webhook {
+		set, known := labels.Set{}, true
+		if !g.webhook.Off && !g.webhook.Namespaces.Empty() {
+			set, known = labelsOf()
+		}
+		found.Webhook, found.Reach = known, &predict.Reach{Scope: *g.webhook, Namespace: set}
 	}
-	return g.byNamespace[namespace]
+	g.byNamespace[namespace] = found
+	return found
 }
 
 // unreadable notes the first failure. A user who may not read one guard may usually read none.
@@ -111,44 +121,50 @@ func (g *Guards) binding(ctx context.Context, kind, name string) labels.Selector
 	}
 }
 
-func (g *Guards) findWebhook(ctx context.Context) labels.Selector {
+func (g *Guards) findWebhook(ctx context.Context) *guard.Scope {
 	var configuration admissionv1.MutatingWebhookConfiguration
 	if !g.get(ctx, "MutatingWebhookConfiguration", "hpa-handover", &configuration) || len(configuration.Webhooks) == 0 {
 		return nil
 	}
-	webhook := configuration.Webhooks[0]
-	if service := webhook.ClientConfig.Service; service != nil {
+	scope, err := guard.ScopeOf(&configuration)
+	if err != nil {
+		g.unreadable(err)
+		return nil
+	}
+	const idle = "The webhook guard is installed, but keeps no count: "
+	if service := configuration.Webhooks[0].ClientConfig.Service; service != nil {
 		var server appsv1.Deployment
 		_, err := g.client.Read(ctx, schema.GroupKind{Group: "apps", Kind: "Deployment"}, service.Namespace, "hpa-handover-webhook", &server)
 		if err != nil {
 			g.unreadable(err)
 			return nil
 		}
-		if why := whyIdle(server); why != "" {
-			g.notes = append(g.notes, "The webhook guard is installed, but keeps no count: "+why+".")
+		containers := server.Spec.Template.Spec.Containers
+		if len(containers) == 0 || server.Spec.Replicas != nil && *server.Spec.Replicas == 0 {
+			g.notes = append(g.notes, idle+"its Deployment is missing, or has no replicas.")
 			return nil
 		}
+		// The webhook publishes its mode only once it runs.
+		scope.Reports = scope.Reports || reports(containers[0].Args)
 	}
-	return g.selector(webhook.NamespaceSelector)
+	switch {
+	case scope.Off:
+		g.notes = append(g.notes, idle+"it is switched off. To switch it on, run: kubectl label mutatingwebhookconfiguration hpa-handover hpa-handover/mode-")
+	case scope.Reports:
+		g.notes = append(g.notes, idle+"it runs with --mode=report.")
+	}
+	return &scope
 }
 
-func whyIdle(server appsv1.Deployment) string {
-	containers := server.Spec.Template.Spec.Containers
-	if len(containers) == 0 || server.Spec.Replicas != nil && *server.Spec.Replicas == 0 {
-		return "its Deployment is missing, or has no replicas"
-	}
-	// Of a flag that is given twice, the last counts.
-	args := containers[0].Args
+// reports reads --mode. Of a flag that is given twice, the last counts.
+func reports(args []string) bool {
 	for i, arg := range slices.Backward(args) {
 		if arg == "--mode" && i+1 < len(args) {
 			arg += "=" + args[i+1]
 		}
-		switch arg {
-		case "--mode=report":
-			return "it runs with --mode=report"
-		case "--mode=keep":
-			return ""
+		if mode, found := strings.CutPrefix(arg, "--mode="); found {
+			return mode == "report"
 		}
 	}
-	return ""
+	return false
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -78,7 +78,7 @@ func (s *search) signOf(ctx context.Context, a *apps.App) string {
 	}
 	for _, rule := range a.Spec.IgnoreDifferences {
 		text := strings.Join(slices.Concat(rule.JSONPointers, rule.JQPathExpressions), " ")
-		if strings.Contains(text, "replicas") || slices.Contains(rule.ManagedFieldsManagers, claim.HPAManager) {
+		if strings.Contains(text, "replicas") || slices.Contains(rule.ManagedFieldsManagers, deployer.HPAManager) {
 			return "it has an ignoreDifferences rule for replicas"
 		}
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
+	"github.com/hpa-handover/hpa-handover/internal/guard"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -48,14 +50,28 @@ func (e *evaluation) protect() string {
 			ways = append(ways, "switch the app to the plugin ("+adopt+").")
 		}
 	}
-	if usable && !e.Guards.Webhook {
-		ways = append(ways, installWebhook+".")
+	if usable && !e.UnderWebhook() {
+		ways = append(ways, e.useWebhook()+".")
 	}
 	advice := capitalize(strings.Join(ways, " Or "))
 	if claimed && e.Git.Value != nil && !e.OtherDeployer {
 		advice += " Do not just delete the field: that cuts the workload to 1 pod."
 	}
 	return advice
+}
+
+// useWebhook is the way to bring the workload under the webhook.
+func (e *evaluation) useWebhook() string {
+	switch gap := e.Gap(); {
+	case !e.Guards.Webhook:
+		return installWebhook
+	case gap == guard.UnknownDeployer:
+		return "add its deployer's field manager to the webhook's --extra-deployers"
+	case gap == guard.Covered:
+		return "use a kind of workload that the webhook guards"
+	default:
+		return "have the webhook guard cover the workload: " + string(gap)
+	}
 }
 
 // respectRule is the narrowest rule that covers the count.
@@ -154,7 +170,7 @@ func (e *evaluation) untrustedWriter() string {
 	next, _ := predict.Next(in)
 	_, usual := in.AssumeWorst(in)
 	for _, p := range []predict.Prediction{next, usual} {
-		if i := slices.IndexFunc(p.Claims.Owners, func(o claim.Owner) bool { return !claim.IsArgoCD(o.Manager) }); setsCount(p) && i >= 0 {
+		if i := slices.IndexFunc(p.Claims.Owners, func(o claim.Owner) bool { return !deployer.ArgoCD.Managers.Has(o.Manager) }); setsCount(p) && i >= 0 {
 			return "does not trust " + p.Claims.Owners[i].Manager
 		} else if setsCount(p) && p.Live == 0 {
 			return "a count that is scaled to 0 has none"
@@ -186,7 +202,7 @@ func (e *evaluation) clearClaim() string {
 
 func (e *evaluation) turnHookOff() string {
 	const hookOff = `set the plugin parameter hook to "false"`
-	if e.Guards.KeepsCount() {
+	if e.KeepsCount() {
 		return hookOff
 	}
 	return installGuard + ", and " + hookOff

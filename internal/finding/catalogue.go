@@ -13,6 +13,7 @@ const (
 	ModeDisabled         ID = "mode-disabled"
 	CountFalls           ID = "count-falls"
 	CountUnknown         ID = "count-unknown"
+	ApplyFails           ID = "apply-fails"
 	ReplicasDeleted      ID = "replicas-deleted"
 	StaleClaim           ID = "stale-claim"
 	LeavesPlugin         ID = "leaves-plugin"
@@ -59,6 +60,7 @@ var catalogue = []Kind{
 	{ModeDisabled, "An autoscaled workload is opted out", "Every sync resets the count", []Command{Check, Plan, Audit}},
 	{CountFalls, "The next sync takes pods away", "This is how plan names a fall, whatever its cause", []Command{Plan}},
 	{CountUnknown, "The next count is unknown", "The message says which evidence is missing", []Command{Check, Plan, Audit}},
+	{ApplyFails, "A server-side apply may fail on the autoscaler's claim", "Helm 4, kubectl and Terraform force conflicts only when told to", []Command{Audit}},
 	{ReplicasDeleted, "This change cuts a workload to 1 pod", "It takes replicas out of the manifest, and nothing clears the claim", []Command{Check}},
 	{StaleClaim, "An earlier apply still claims the count", "A sync with no replicas and no hook cuts it to 1 pod", []Command{Audit}},
 	{LeavesPlugin, "This change takes a workload back from its autoscaler", "Git's count applies again", []Command{Check}},

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -30,9 +30,7 @@ func (e *evaluation) planned(id ID) ID {
 func (e *evaluation) gitSetsCount() {
 	p := e.next
 	leaves := e.Live != nil && predict.HandedOver(e.Live) && setsCount(p)
-	// The webhook keeps no count between the prune of one autoscaler and the creation of the next.
-	betweenAutoscalers := e.State == Guarded && e.PrunesAutoscalerFirst() && loses(p)
-	if e.Assumed && !leaves && !betweenAutoscalers {
+	if e.Assumed && !leaves {
 		p = e.usual
 	}
 	switch {
@@ -59,9 +57,6 @@ func (e *evaluation) gitSetsCount() {
 			// An accepted replicas-set from before the plugin must not hide this.
 			ids.audit = ""
 		}
-	case betweenAutoscalers:
-		f.Message += " This sync prunes the old autoscaler before it writes the workload, and creates the new one after, so the webhook sees neither."
-		fix = says("For this one release, annotate the workload " + transform.AnnotationMode + ": " + transform.ModeEnabled + ".")
 	case e.Disabled():
 		ids, f.Severity = names{ModeDisabled, e.planned(ModeDisabled), ModeDisabled}, Warning
 		f.Message += " The workload is annotated " + disabledAnnotation + "."
@@ -74,7 +69,7 @@ func (e *evaluation) gitSetsCount() {
 		ids.check, f.Where = IgnoreWithoutRespect, AtIgnoreDifferences
 		f.Message += " ignoreDifferences only hides that from the diff."
 		fix = func() string { return e.addRespectOption("Add") }
-		if slices.Contains(e.Ignored.Managers, claim.OwnManager) && !e.Guards.Webhook {
+		if slices.Contains(e.Ignored.Managers, deployer.OwnManager) && !e.Guards.Webhook {
 			fix = says("That rule is the webhook guard's. If the guard is installed, pass --guard webhook. If not, " + installWebhook + ".")
 		}
 	}
@@ -174,7 +169,7 @@ func (e *evaluation) countIsUnknown() {
 	case p.Effect == predict.Unknown && e.UnknownReason != "":
 		fix := "In a checkout of its repo, run: " + command("hpa-handover", "plan", "--app", e.appArgument())
 		if e.OtherDeployer {
-			fix = "Check that its manifest has no replicas. " + or(installWebhook) + "."
+			fix = "Check that its manifest has no replicas. " + or(e.useWebhook()) + "."
 		}
 		e.report(everywhere(CountUnknown), Finding{Message: e.UnknownReason, Consequence: "The next release may undo what the autoscaler chose."}, says(fix))
 	case p.CountOn31 != nil && *p.CountOn31 < p.Count:

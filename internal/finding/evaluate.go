@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -28,6 +29,8 @@ type Situation struct {
 
 	// OtherDeployer is set if something other than Argo CD applies it.
 	OtherDeployer bool
+	// DeployerEntry is then that deployer's entry in managedFields, if it is known.
+	DeployerEntry claim.Owner
 	// Incomplete is set if a source of its app was not rendered, and so may hold its autoscaler.
 	Incomplete bool
 	// Target is its entry for the targets parameter, if its source does not hold its autoscaler.
@@ -72,7 +75,7 @@ func Evaluate(s Situation) (Evaluation, error) {
 	}
 	if e.Prediction, e.State = next, e.state(); e.State != NotSynced {
 		for _, rule := range []func(){
-			e.gitSetsCount, e.claimIsDropped, e.commitArrivesFirst, e.replaceResets, e.admissionResets, e.countIsUnknown, e.startsLow, e.staysAtZero,
+			e.gitSetsCount, e.claimIsDropped, e.commitArrivesFirst, e.replaceResets, e.admissionResets, e.countIsUnknown, e.applyFails, e.startsLow, e.staysAtZero,
 			e.zeroComesBack, e.autoscalerLeaves, e.deploymentIsRevived, e.respectMisfires, e.labelIsStranded, e.targetIsShared,
 		} {
 			rule()

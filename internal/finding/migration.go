@@ -105,7 +105,7 @@ func (e *evaluation) autoscalerLeaves() {
 // sees, and may do so after the apply, whenever the prune began.
 func (e *evaluation) countIsRestored(a predict.Autoscaler) {
 	f := Finding{Severity: Error, Message: "This sync deletes " + shortName(a.Ref) + ", which has restoreToOriginalReplicaCount."}
-	startedAtOne := e.Live != nil && predict.HandedOver(e.Live) && !e.Guards.KeepsCount()
+	startedAtOne := e.Live != nil && predict.HandedOver(e.Live) && !e.KeepsCount()
 	switch {
 	case a.OriginalCount != nil && *a.OriginalCount < e.next.Count:
 		f.Consequence = fmt.Sprintf("KEDA then sets the workload to %s, the count that it first saw.", pods(*a.OriginalCount))
@@ -133,7 +133,7 @@ func (e *evaluation) respectMisfires() {
 	case !e.Policy().RespectIgnoreDifferences || !e.Ignored.ByPath:
 	case e.Plugin.HandedOver:
 		fix := "Remove spec.replicas from that rule, and run a full sync."
-		if e.Policy().SelfHeal && !e.Guards.KeepsCount() {
+		if e.Policy().SelfHeal && !e.KeepsCount() {
 			fix = "Turn self-heal off, because it skips the hook. Then remove spec.replicas from that rule, run a full sync, and turn self-heal on again."
 		}
 		e.report(everywhere(RespectWithPlugin), Finding{

@@ -1,10 +1,10 @@
-// Package guard holds the rule of each guard, as a pure function.
+// Package guard holds the rule of each guard, as pure functions.
 //
-// The webhook runs [Webhook], and the commands predict with all three. The admission policies in deploy/guard repeat
-// [Keep] and [Refuses] in CEL.
+// The webhook runs [Webhook] on each write, and its reconciler runs [Settle] on what the write left open. The commands
+// predict with the same functions. The admission policies in deploy/guard repeat [Keep] and [Refuses] in CEL.
 package guard
 
-import "github.com/hpa-handover/hpa-handover/transform"
+import "github.com/hpa-handover/hpa-handover/internal/claim"
 
 // Kind names a guard. The zero value is none.
 type Kind string
@@ -36,17 +36,41 @@ type Write struct {
 
 	// The rest only the webhook knows.
 
+	// Explicit is set if the write shows that its manifest has the count. Helm 3 and Replace show neither this nor GivesUp.
+	Explicit bool
+	// Releases is set if the write changes the spec, apart from the count.
+	Releases bool
+	DryRun   bool
+	// NoClaim is set if the webhook cannot take the count's claim from the deployer.
+	NoClaim bool
+
 	// Exempt is set for a hook, a workload with mode: disabled, and one that has a controlling owner.
 	Exempt bool
-	// Autoscaled is set if a live autoscaler names the workload, or it has mode: enabled.
-	Autoscaled bool
-	// LeavesZero is set if one of those autoscalers scales up from no pods.
-	LeavesZero bool
-	// Reported is the most pods that one of them reports.
-	Reported int64
+	// Enabled is set for a workload with mode: enabled.
+	Enabled bool
+	// Setter is who set the live count, and Record is the live object's.
+	Setter claim.Setter
+	Record claim.Record
+	// Scaling is what the cache has now, and Lately what it had within the last grace.
+	Scaling, Lately Scaling
 	// Referenced is the count of the Deployment that a Rollout's workloadRef names.
 	Referenced int64
 }
+
+// Scaling is what a workload's autoscalers say. The zero value is a workload with none.
+type Scaling struct {
+	// Names has Kind/name for each of them, sorted.
+	Names []string
+	// LeavesZero is set if one of them scales up from no pods. Paused is set if one is a paused ScaledObject.
+	LeavesZero, Paused bool
+	// Reported is the most pods that one of them reports.
+	Reported int64
+}
+
+// Any reports whether there is an autoscaler.
+func (s Scaling) Any() bool { return len(s.Names) > 0 }
+
+func (s Scaling) ownsZero() bool { return s.LeavesZero || s.Paused }
 
 // Reason is why a guard changes a write. The values are those of the webhook's metrics.
 type Reason string
@@ -65,17 +89,21 @@ const (
 	Autoscaled Reason = "autoscaled"
 	// FieldRemoved keeps the live count, and takes no claim: one would hide Git's later counts from the diff.
 	FieldRemoved Reason = "field-removed"
+	// FallsToOne keeps the live count for a while, because the write does not show whether it drops the field.
+	FallsToOne Reason = "falls-to-one"
 )
 
 // Reasons returns every reason.
 func Reasons() []Reason {
-	return []Reason{HandedOver, Initial, Recreated, WorkloadRef, Autoscaled, FieldRemoved}
+	return []Reason{HandedOver, Initial, Recreated, WorkloadRef, Autoscaled, FieldRemoved, FallsToOne}
 }
 
 // Decision is the count that is stored. Reason is empty if that is what the writer asked for.
 type Decision struct {
 	Count  int64
 	Reason Reason
+	// Record is the one to store. It is nil where the workload's metadata stays as it was written.
+	Record *claim.Record
 }
 
 func (w Write) untouched() Decision { return Decision{Count: w.Asked} }
@@ -84,7 +112,7 @@ func (w Write) set(count int64, reason Reason) Decision {
 	if count == w.Asked {
 		return w.untouched()
 	}
-	return Decision{count, reason}
+	return Decision{Count: count, Reason: reason}
 }
 
 // Keep is the keep guard's rule.
@@ -103,23 +131,3 @@ func Keep(w Write) Decision {
 
 // Refuses is the refuse guard's rule.
 func Refuses(w Write) bool { return w.HandedOver && w.Defaulted && !w.Creates && w.Live > 1 }
-
-// Webhook is the webhook's rule. For a workload without our label, the count is never below what the writer asked.
-func Webhook(w Write) Decision {
-	d := Keep(w)
-	switch {
-	case w.Exempt, transform.Parks(w.Asked, w.LeavesZero):
-		return d
-	case w.Creates && w.Reported > max(d.Count, w.Referenced):
-		return Decision{w.Reported, Recreated}
-	case w.Creates && w.Referenced > d.Count:
-		return Decision{w.Referenced, WorkloadRef}
-	case w.Creates, d.Reason != "", w.Asked >= w.Live:
-		return d
-	case w.Autoscaled:
-		return Decision{w.Live, Autoscaled}
-	case w.GivesUp:
-		return Decision{w.Live, FieldRemoved}
-	}
-	return d
-}

@@ -6,7 +6,25 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/hpa-handover/hpa-handover/internal/claim"
 )
+
+type facts struct {
+	Write
+	Autoscaled, LeavesZero bool
+	Reported               int64
+	LastAsked              claim.Ask
+}
+
+func (f facts) write() Write {
+	w := f.Write
+	w.Record.Asked = f.LastAsked
+	if f.Autoscaled {
+		w.Scaling = Scaling{Names: []string{"web"}, LeavesZero: f.LeavesZero, Reported: f.Reported}
+	}
+	return w
+}
 
 // The e2e suite holds the admission policies and the running webhook to the same table.
 func TestRulesGiveTheTablesAnswers(t *testing.T) {
@@ -17,7 +35,7 @@ func TestRulesGiveTheTablesAnswers(t *testing.T) {
 	var table struct {
 		Cases []struct {
 			Name                 string
-			Facts                Write
+			Facts                facts
 			NotDeployer, Refuses bool
 			Keep, Webhook        *int64
 		}
@@ -31,7 +49,7 @@ func TestRulesGiveTheTablesAnswers(t *testing.T) {
 			// No rule sees the write.
 			continue
 		}
-		if got := Refuses(c.Facts); got != c.Refuses {
+		if got := Refuses(c.Facts.write()); got != c.Refuses {
 			t.Errorf("%s: the refuse guard refuses: %t", c.Name, got)
 		}
 		check := func(kind Kind, got Decision, want *int64) {
@@ -40,8 +58,8 @@ func TestRulesGiveTheTablesAnswers(t *testing.T) {
 			}
 			reasons[got.Reason] = true
 		}
-		check(KindKeep, Keep(c.Facts), c.Keep)
-		check(KindWebhook, Webhook(c.Facts), c.Webhook)
+		check(KindKeep, Keep(c.Facts.write()), c.Keep)
+		check(KindWebhook, Webhook(c.Facts.write()), c.Webhook)
 	}
 	for _, reason := range Reasons() {
 		if !reasons[reason] {

@@ -18,6 +18,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 )
 
@@ -31,7 +32,7 @@ func dryRun(ctx context.Context, c *cluster.Client, live liveObject, manifest *u
 		return 0, err
 	}
 	var after claim.Workload
-	err = cluster.Into(ctx, request.Param("dryRun", metav1.DryRunAll).Param("fieldManager", claim.ArgoManager), &after)
+	err = cluster.Into(ctx, request.Param("dryRun", metav1.DryRunAll).Param("fieldManager", deployer.ArgoManager), &after)
 	return after.Count(), err
 }
 

@@ -92,8 +92,8 @@ func (p *workloadPlan) answer(ctx context.Context, in predict.Input) Answer {
 		p.note("Argo CD 3.1 to 3.3.1 first apply it client-side, because kubectl apply has written to it, so there a server-side sync with no count ends at %d. "+
 			"On other versions it ends at %d.", *model.CountOn31, model.Count)
 	}
-	// The refuse guard lets a dry run through, and the webhook would still see an autoscaler that the sync prunes.
-	if p.NoDryRun || modelled.Fails || in.UnderWebhook() && in.PrunesAutoscalerFirst() {
+	// The refuse guard lets a dry run through, and the webhook would still see an autoscaler that the sync removes.
+	if p.NoDryRun || modelled.Fails || in.UnderWebhook() && in.LosesAutoscaler() {
 		return modelled
 	}
 	manifest := p.source.Object

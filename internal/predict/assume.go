@@ -12,6 +12,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -63,24 +64,24 @@ func (in Input) states(next GitCount) []state {
 	}
 	switch {
 	case in.ScaledDown && synced > 0:
-		return []state{{0, claim.RolloutsManager}}
+		return []state{{0, deployer.RolloutsManager}}
 	case in.Parked() || !in.Autoscaled() || in.Pinned():
 		return []state{{count: synced}}
 	}
 	var states []state
 	above := max(synced, ptr.Deref(next.Value, 0)) + 1
 	if len(in.Scalers()) == 0 {
-		states = []state{{above, claim.HPAManager}}
+		states = []state{{above, deployer.HPAManager}}
 	}
 	for _, a := range in.Scalers() {
 		keda, scaler := strings.HasSuffix(a.Kind, "ScaledObject"), otherScaler
 		if keda || a.Kind == "HorizontalPodAutoscaler" {
-			scaler = claim.HPAManager
+			scaler = deployer.HPAManager
 		}
 		least := max(a.Min, 1)
 		states = append(states, state{cmp.Or(a.Max, max(least+1, above)), scaler}, state{least, scaler})
 		if keda && (a.Idles || synced < least) {
-			scaler = claim.KEDAManager
+			scaler = deployer.KEDAManager
 			states = append(states, state{least, scaler})
 		}
 		if a.Idles {
@@ -105,12 +106,15 @@ func (in Input) liveObject(s state) *claim.Workload {
 	}
 	var owners []claim.Owner
 	// A zero that is written to the scale subresource has no owner.
-	if s.scaler != "" && (s.count > 0 || s.scaler == claim.RolloutsManager) {
+	if s.scaler != "" && (s.count > 0 || s.scaler == deployer.RolloutsManager) {
 		owners = []claim.Owner{{Manager: s.scaler, Operation: metav1.ManagedFieldsOperationUpdate, Subresource: "scale"}}
 	}
 	applied, cause := in.applied(claim.Claims{Live: &s.count, Owners: owners})
 	if applied.Value != nil {
 		count = fmt.Sprintf(`"replicas":%d`, *applied.Value)
+	}
+	if in.UnderWebhook() && in.Git.Value != nil && !in.Plugin.HandedOver {
+		live.Annotations[claim.RecordAnnotation] = claim.Record{Asked: claim.AskFor(*in.Git.Value)}.String()
 	}
 	if applied.Value != nil && (s.scaler == "" || cause == Respect) {
 		ownsCount = `"f:replicas":{}`
@@ -124,7 +128,7 @@ func (in Input) liveObject(s state) *claim.Workload {
 	for _, owner := range owners {
 		add(owner, "", `"f:replicas":{}`)
 	}
-	argoUpdate := claim.Owner{Manager: claim.ArgoManager, Operation: metav1.ManagedFieldsOperationUpdate}
+	argoUpdate := claim.Owner{Manager: deployer.ArgoManager, Operation: metav1.ManagedFieldsOperationUpdate}
 	switch in.method(nil) {
 	case argocd.ServerSide:
 		add(claim.ArgoApply, `"f:labels":{`+ownsLabel+`}`, ownsCount)

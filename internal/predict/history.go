@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -54,7 +55,7 @@ func LastGitCount(live *claim.Workload, claims claim.Claims) GitCount {
 
 // WrittenByArgoCD reports whether Argo CD has an entry in managedFields.
 func WrittenByArgoCD(meta *metav1.ObjectMeta) bool {
-	return slices.ContainsFunc(meta.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return claim.IsArgoCD(e.Manager) })
+	return slices.ContainsFunc(meta.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return deployer.ArgoCD.Managers.Has(e.Manager) })
 }
 
 // Controlled reports whether a controller owns the workload, as Flagger owns a -primary Deployment.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -28,6 +29,8 @@ type Input struct {
 	Version argocd.Version
 	Plugin  Plugin
 	Guards  Guards
+	// Deployer is nil for Argo CD. One with no name is not known.
+	Deployer *deployer.Deployer
 
 	Autoscalers []Autoscaler
 	// External is set if something scales it that Autoscalers does not list.
@@ -82,12 +85,6 @@ type Plugin struct {
 	Initial    int64
 	Zero       transform.ZeroRule
 }
-
-// Guards are those that cover the workload's namespace.
-type Guards struct{ Keep, Refuse, Webhook bool }
-
-// KeepsCount reports whether one of them keeps the count of a workload that is handed over.
-func (g Guards) KeepsCount() bool { return g.Keep || g.Webhook }
 
 // Autoscaler is one that names the workload, before the sync or after it.
 type Autoscaler struct {
@@ -164,9 +161,6 @@ func (in Input) Supported() bool {
 	return ok
 }
 
-// UnderWebhook reports whether the webhook would act on the workload.
-func (in Input) UnderWebhook() bool { return in.Guards.Webhook && in.Supported() && !in.Disabled() }
-
 // ZeroMustEnd reports whether the live count is a zero that nothing would end after the sync, and that nobody means to keep.
 func (in Input) ZeroMustEnd(live claim.Claims) bool {
 	return live.EndedBy(claim.Release{Zero: in.ZeroRule(), NewAutoscaler: in.newAutoscaler()})
@@ -176,9 +170,9 @@ func (in Input) newAutoscaler() bool {
 	return len(in.Autoscalers) > 0 && !slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.Change == Unchanged })
 }
 
-// PrunesAutoscalerFirst reports whether the sync deletes an autoscaler before it writes the workload.
-func (in Input) PrunesAutoscalerFirst() bool {
-	return slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.Change == Removed && a.Prune == argocd.PruneFirst })
+// LosesAutoscaler reports whether the sync removes an autoscaler, or points it at another workload.
+func (in Input) LosesAutoscaler() bool {
+	return slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.Change == Removed || a.Change == Retargeted })
 }
 
 // ZeroRule says which zeros nothing would end after the sync.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/guard"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -64,7 +65,8 @@ const DefaultCount = 1
 type Prediction struct {
 	Effect Effect
 	Cause  Cause
-	// Count is spec.replicas straight after the sync, before an autoscaler acts. Live is the count before it.
+	// Count is spec.replicas once the sync is over and the webhook has settled it, before an autoscaler acts. Live is
+	// the count before the sync.
 	Count, Live int64
 	Method      argocd.Method
 	// SelfHeal is set if the sync is a self-heal, and so skips the hook.
@@ -84,7 +86,7 @@ func Next(in Input) (Prediction, error) {
 	p := Prediction{AfterHook: in.Live}
 	var err error
 	if in.Live != nil {
-		if p.Claims, err = claim.Read(in.Live); err != nil {
+		if p.Claims, err = claim.ReadWith(in.Live, in.Guards.Deployers()); err != nil {
 			return Prediction{}, err
 		}
 		p.Live = in.Live.Count()
@@ -96,7 +98,7 @@ func Next(in Input) (Prediction, error) {
 			return Prediction{}, err
 		}
 		p.AfterHook = patch.Apply(in.Live)
-		if claims, err = claim.Read(p.AfterHook); err != nil {
+		if claims, err = claim.ReadWith(p.AfterHook, in.Guards.Deployers()); err != nil {
 			return Prediction{}, err
 		}
 	}
@@ -125,7 +127,7 @@ func (in Input) selfHeals(claims claim.Claims) bool {
 	if !in.Policy().SelfHeal || !in.Plugin.HandedOver || in.Plugin.FirstSync || in.Live == nil || !claims.Stale() {
 		return false
 	}
-	hotfix := claims.LastAppliedManager == claim.KubectlManager && WrittenByArgoCD(&in.Live.ObjectMeta)
+	hotfix := claims.LastAppliedManager == deployer.KubectlManager && WrittenByArgoCD(&in.Live.ObjectMeta)
 	return hotfix || HandedOver(in.Live) && (claims.InLastApplied || slices.Contains(claims.Owners, claim.ArgoApply))
 }
 
@@ -187,8 +189,9 @@ func (in Input) write(p Prediction, claims claim.Claims, migration argocd.Migrat
 		p.Cause, w.Asked = NoClaim, p.Live
 	}
 	w.Defaulted = w.Asked == DefaultCount && (!in.Workload.IsRollout() || p.Applied.Value == nil && p.Cause != NoClaim)
+	w.Explicit = p.Applied.Value != nil && !p.Method.Replaces()
 
-	d := in.admit(w)
+	d := in.admit(w, claims)
 	switch {
 	case p.Cause == GitUnknown && in.UnderWebhook() && in.Autoscaled():
 		d = guard.Decision{Count: p.Live, Reason: guard.Autoscaled}
@@ -203,24 +206,6 @@ func (in Input) write(p Prediction, claims claim.Claims, migration argocd.Migrat
 		p.Cause = Guard
 	}
 	return in.ending(p, d.Count)
-}
-
-func (in Input) admit(w guard.Write) guard.Decision {
-	switch {
-	case in.UnderWebhook():
-	case in.Guards.Keep:
-		return guard.Keep(w)
-	default:
-		return guard.Decision{Count: w.Asked}
-	}
-	w.Autoscaled, w.Referenced = in.External, in.Referenced
-	for _, a := range in.Autoscalers {
-		// Argo CD prunes before it applies, and applies a workload before its autoscaler.
-		if a.Change != Added && (a.Change != Removed || a.Prune != argocd.PruneFirst) {
-			w.Autoscaled, w.LeavesZero, w.Reported = true, w.LeavesZero || a.LeavesZero, w.Live
-		}
-	}
-	return guard.Webhook(w)
 }
 
 // Observed returns the prediction with the count that a dry run gave.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -60,18 +61,18 @@ func TestNextWithNoCountInGit(t *testing.T) {
 		{Method: argocd.Recreate, Plugin: hookless, Guards: Guards{Keep: true}},
 	}
 	const git2, git0 = `{"spec":{"replicas":2}}`, `{"spec":{"replicas":0}}`
-	argo, kubectl := entry(claim.ArgoManager, "Update", ownsAnnotation), entry(claim.KubectlManager, "Update", ownsAnnotation)
+	argo, kubectl := entry(deployer.ArgoManager, "Update", ownsAnnotation), entry(deployer.KubectlManager, "Update", ownsAnnotation)
 	for name, c := range map[string]struct {
 		live *claim.Workload
 		want []int64
 	}{
-		"scaled since a client-side sync":       {workload(8, git2, argo, scaledBy(claim.HPAManager)), []int64{1, 8, 8, 8, 8, 8, 8, 1, 4}},
-		"never scaled since a client-side sync": {workload(2, git2, entry(claim.ArgoManager, "Update", ownsBoth)), []int64{1, 1, 1, 1, 2, 2, 2, 1, 4}},
-		"scaled since kubectl apply":            {workload(8, git2, kubectl, scaledBy(claim.HPAManager)), []int64{1, 8, 1, 8, 8, 8, 8, 1, 4}},
-		"never scaled since a server-side sync": {workload(5, "", entry(claim.ArgoManager, "Apply", ownsCount)), []int64{5, 1, 1, 1, 5, 5, 5, 1, 4}},
+		"scaled since a client-side sync":       {workload(8, git2, argo, scaledBy(deployer.HPAManager)), []int64{1, 8, 8, 8, 8, 8, 8, 1, 4}},
+		"never scaled since a client-side sync": {workload(2, git2, entry(deployer.ArgoManager, "Update", ownsBoth)), []int64{1, 1, 1, 1, 2, 2, 2, 1, 4}},
+		"scaled since kubectl apply":            {workload(8, git2, kubectl, scaledBy(deployer.HPAManager)), []int64{1, 8, 1, 8, 8, 8, 8, 1, 4}},
+		"never scaled since a server-side sync": {workload(5, "", entry(deployer.ArgoManager, "Apply", ownsCount)), []int64{5, 1, 1, 1, 5, 5, 5, 1, 4}},
 		"installed by Helm":                     {workload(5, "", entry("helm", "Update", ownsCount)), []int64{5, 5, 5, 5, 5, 5, 5, 1, 4}},
-		"parked by Git":                         {workload(0, git0, entry(claim.ArgoManager, "Update", ownsBoth)), []int64{1, 1, 1, 1, 1, 1, 4, 1, 4}},
-		"KEDA's zero":                           {workload(0, `{}`, argo, scaledBy(claim.KEDAManager)), []int64{0, 0, 0, 0, 1, 1, 4, 1, 4}},
+		"parked by Git":                         {workload(0, git0, entry(deployer.ArgoManager, "Update", ownsBoth)), []int64{1, 1, 1, 1, 1, 1, 4, 1, 4}},
+		"KEDA's zero":                           {workload(0, `{}`, argo, scaledBy(deployer.KEDAManager)), []int64{0, 0, 0, 0, 1, 1, 4, 1, 4}},
 		"a person's zero":                       {workload(0, git2, argo, scaledBy("kubectl")), []int64{1, 0, 0, 0, 0, 0, 0, 1, 4}},
 		"new":                                   {nil, []int64{1, 1, 1, 1, 1, 1, 4, 1, 4}},
 	} {
@@ -92,7 +93,7 @@ func TestNextWithNoCountInGit(t *testing.T) {
 }
 
 func TestAnUnknownVersionIsTheNewestAndNamesTheOther(t *testing.T) {
-	live := workload(8, `{"spec":{"replicas":2}}`, entry(claim.KubectlManager, "Update", ownsAnnotation), scaledBy(claim.HPAManager))
+	live := workload(8, `{"spec":{"replicas":2}}`, entry(deployer.KubectlManager, "Update", ownsAnnotation), scaledBy(deployer.HPAManager))
 	p, err := Next(Input{Workload: transform.Ref{Group: "apps", Kind: "Deployment"}, Live: live, Method: argocd.ServerSide})
 	if err != nil || p.Count != 8 || p.CountOn31 == nil || *p.CountOn31 != 1 {
 		t.Errorf("got %+v, %v", p, err)

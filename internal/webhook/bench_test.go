@@ -12,6 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
 )
 
 // BenchmarkReview answers a review of about 20 KiB, beside one pass of encoding/json over the same bytes.
@@ -23,7 +24,7 @@ func BenchmarkReview(b *testing.B) {
 	}
 	object := func(count int64) []byte {
 		spec := fmt.Sprintf(`{"replicas":%d,"template":{"spec":{"containers":[{"env":[%s]}]}}}`, count, strings.Join(env, ","))
-		w := deployment(count, entry(claim.ArgoManager, "Update", "", `{"f:spec":{"f:replicas":{},"f:template":{`+strings.Join(fields, ",")+`}}}`))
+		w := deployment(count, entry(deployer.ArgoManager, "Update", "", `{"f:spec":{"f:replicas":{},"f:template":{`+strings.Join(fields, ",")+`}}}`))
 		w.Annotations = map[string]string{claim.LastApplied: `{"spec":` + spec + `}`}
 		return encode(b, map[string]any{"apiVersion": w.APIVersion, "kind": w.Kind, "metadata": w.ObjectMeta, "spec": json.RawMessage(spec)})
 	}
@@ -31,7 +32,7 @@ func BenchmarkReview(b *testing.B) {
 	req.Object.Raw, req.OldObject.Raw, req.DryRun = object(2), object(8), new(true)
 	body := encode(b, admissionv1.AdmissionReview{Request: &req})
 
-	h, _ := testHandler(ModeKeep, underHPA())
+	h, _ := testHandler(ModeKeep, underHPA)
 	server := h.webhook()
 	b.Run("answer", func(b *testing.B) {
 		for b.Loop() {

@@ -6,12 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/hpa-handover/hpa-handover/internal/claim"
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
+	"github.com/hpa-handover/hpa-handover/internal/guard"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -45,9 +47,31 @@ func TestManifestsCoverEveryKind(t *testing.T) {
 		}) {
 			t.Errorf("the webhook is not sent %s", k)
 		}
-		if key := "resource.customizations.ignoreDifferences." + strings.TrimPrefix(k.Group+"_"+k.Kind, "_"); !strings.Contains(diffRules[key], claim.OwnManager) {
+		for _, resource := range []string{k.Resource, k.Resource + "/scale"} {
+			if !slices.ContainsFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+				return slices.Contains(r.APIGroups, k.Group) && slices.Contains(r.Resources, resource) && slices.Contains(r.Verbs, "patch")
+			}) {
+				t.Errorf("the reconciler may not patch %s", resource)
+			}
+		}
+		for _, file := range []string{"backstop.yaml", "account-policy.yaml"} {
+			policy := document[registrationv1.ValidatingAdmissionPolicy](t, "guard/webhook/"+file, 0)
+			if !slices.ContainsFunc(policy.Spec.MatchConstraints.ResourceRules, func(r registrationv1.NamedRuleWithOperations) bool {
+				return slices.Contains(r.APIGroups, k.Group) && slices.Contains(r.Resources, k.Resource)
+			}) {
+				t.Errorf("%s leaves out %s", file, k)
+			}
+		}
+		if key := "resource.customizations.ignoreDifferences." + strings.TrimPrefix(k.Group+"_"+k.Kind, "_"); !strings.Contains(diffRules[key], deployer.OwnManager) {
 			t.Errorf("the diff rule lacks %s", key)
 		}
+	}
+}
+
+func TestTheCommandsAssumeTheShippedNamespaces(t *testing.T) {
+	hook := document[registrationv1.MutatingWebhookConfiguration](t, "guard/webhook/configuration.yaml", 0).Webhooks[0]
+	if diff := cmp.Diff(&guard.DefaultNamespaces, hook.NamespaceSelector); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -57,7 +81,7 @@ func TestThePoliciesKnowTheSameUsers(t *testing.T) {
 		"refuse": document[registrationv1.ValidatingAdmissionPolicy](t, "guard/refuse/policy.yaml", 0).Spec.Variables[0].Expression,
 	} {
 		var users []string
-		if err := yaml.Unmarshal([]byte(expression), &users); err != nil || !slices.Equal(users, defaultArgoUsers) {
+		if err := yaml.Unmarshal([]byte(expression), &users); err != nil || !slices.Equal(users, deployer.DefaultArgoUsers) {
 			t.Errorf("the %s guard's users are %v: %v", guard, users, err)
 		}
 	}

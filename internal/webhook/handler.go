@@ -7,34 +7,33 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/hpa-handover/hpa-handover/internal/guard"
-	"github.com/hpa-handover/hpa-handover/internal/webhook/live"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // cluster is what the rule needs to know beside the review. [live.Cluster] describes the methods.
 type cluster interface {
-	Cached(workload transform.Ref) live.Scaling
+	Cached(workload transform.Ref) guard.Scaling
+	Lately(workload transform.Ref, within time.Duration) guard.Scaling
 	Count(ctx context.Context, deployment transform.Ref) int64
 }
 
 type handler struct {
-	mode      Mode
-	deployers Deployers
-	cluster   cluster
-	reporter  *reporter
-	attempts  *attempts
-}
-
-func newHandler(o Options, c cluster, r *reporter) *handler {
-	return &handler{mode: o.Mode, deployers: o.Deployers, cluster: c, reporter: r, attempts: newAttempts()}
+	// scope has no selectors, because the API server has applied them.
+	scope    func() guard.Scope
+	cluster  cluster
+	grace    time.Duration
+	reporter *reporter
+	// reapplied is told of an apply whose count was kept, and which left no mark.
+	reapplied func(workload transform.Ref)
 }
 
 func (h *handler) webhook() http.Handler {
-	// A recovered panic would deny the write. A dropped connection leaves it to the failure policy.
+	// A recovered panic would deny the write. A dropped connection leaves it to the backstop.
 	hook := &admission.Webhook{Handler: h, RecoverPanic: new(false)}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The API server says how long it waits. Our own requests get a third, which leaves time to answer without them.
@@ -66,49 +65,40 @@ func (h *handler) Handle(ctx context.Context, req admission.Request) admission.R
 }
 
 func (h *handler) answer(ctx context.Context, req *admissionv1.AdmissionRequest) (admission.Response, error) {
-	response := admission.Allowed("")
-	r, err := readReview(req)
+	response, scope := admission.Allowed(""), h.scope()
+	r, err := readReview(req, scope.Deployers)
 	if err != nil {
 		return response, err
 	}
-	deployer, byArgo := h.deployers.identify(r)
-	if !deployer || !r.releases() {
+	manager, writer := r.Writer()
+	// An exempt workload goes on to the rule, because it may have the plugin's label.
+	if gap := scope.Covers(nil, &r.New.ObjectMeta, writer); gap == guard.SwitchedOff || gap == guard.UnknownDeployer {
 		return response, nil
 	}
-	asked := r.write(byArgo)
-	if ref, ok := transform.ReadWorkloadRef(r.next.manifest(), r.ref.Namespace); ok && asked.Creates {
-		asked.Referenced = h.cluster.Count(ctx, ref.Deployment)
+
+	w := r.Write()
+	w.Scaling, w.Lately = h.cluster.Cached(r.Ref), h.cluster.Lately(r.Ref, h.grace)
+	if deployment, ok := r.New.ReferencedDeployment(r.Ref.Namespace); ok && w.Creates {
+		w.Referenced = h.cluster.Count(ctx, deployment)
 	}
-	scaling := h.cluster.Cached(r.ref)
-	d := guard.Webhook(scaled(asked, scaling))
+	d := guard.Webhook(w)
+
+	marks := r.New.Marks()
+	if !scope.Reports {
+		if marks, err = r.Marks(w, d, new(metav1.Now())); err != nil {
+			return response, err
+		}
+		response.Patches = patch(r.New, d, marks)
+	}
 	if d.Reason == "" {
 		return response, nil
 	}
-
-	earlier, isRetry := h.attempts.earlier(r)
-	if isRetry {
-		scaling = earlier
-	}
-	h.attempts.add(r, scaling)
-	w := scaled(asked, scaling)
-	if d = guard.Webhook(w); d.Reason == "" {
-		return response, nil
-	}
-
-	if h.mode == ModeKeep {
-		if response.Patches, err = r.patch(w, d, byArgo); err != nil {
-			return response, err
+	c := describe(r, manager, w, d)
+	if !r.DryRun {
+		h.reporter.expect(c, r, marks)
+		if d.Record != nil && !d.Record.Settling && !scope.Reports {
+			h.reapplied(r.Ref)
 		}
 	}
-	c := change{review: r, asked: w.Asked, Decision: d, scaledBy: scaling.Names}
-	if !r.dryRun && !isRetry {
-		h.reporter.record(c)
-	}
 	return response.WithWarnings("hpa-handover " + h.reporter.message(c)), nil
-}
-
-func scaled(w guard.Write, s live.Scaling) guard.Write {
-	w.Autoscaled = w.Autoscaled || len(s.Names) > 0
-	w.LeavesZero, w.Reported = s.LeavesZero, s.Reported
-	return w
 }

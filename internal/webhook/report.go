@@ -1,33 +1,51 @@
 package webhook
 
 import (
-	"fmt"
-	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/guard"
+	"github.com/hpa-handover/hpa-handover/internal/webhook/live"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-// change is a write that the rule changes.
-type change struct {
-	*review
-	guard.Decision
-	asked    int64
-	scaledBy []string
-}
-
-// reporter tells the operator of each change.
+// reporter tells the operator of each change, once the API server has stored it.
+//
+// After our answer, a write may be refused, or lose a conflict and be admitted again, at this replica or another. So a
+// change waits under the version that it was made to, and counts only if the very next version shows it.
 type reporter struct {
 	mode         Mode
 	events       record.EventRecorder
 	writes, pods *prometheus.CounterVec
+	// expected leads from a version to the expectation for the next.
+	expected *cache.LRUExpireCache
 }
+
+// version has no resourceVersion for a workload that does not exist yet.
+type version struct {
+	workload        transform.Ref
+	resourceVersion string
+}
+
+type expectation struct {
+	change
+	apiVersion string
+	marks      uint64
+	// afterGeneration is the live one, if the write changes the spec.
+	afterGeneration int64
+}
+
+const (
+	maxExpected = 4096
+	expectFor   = 5 * time.Minute
+)
 
 func newReporter(mode Mode, events record.EventRecorder, registry prometheus.Registerer) *reporter {
 	counter := func(name, help string) *prometheus.CounterVec {
@@ -40,58 +58,65 @@ func newReporter(mode Mode, events record.EventRecorder, registry prometheus.Reg
 		return vec
 	}
 	return &reporter{
-		mode:   mode,
-		events: events,
-		writes: counter("writes_changed_total", "Writes whose replica count the webhook changed, or in report mode would have changed."),
-		pods:   counter("pods_kept_total", "Pods that those writes asked for too few."),
+		mode:     mode,
+		events:   events,
+		writes:   counter("writes_changed_total", "Stored writes whose replica count the webhook changed, or in report mode would have changed."),
+		pods:     counter("pods_kept_total", "Pods that those writes asked for too few."),
+		expected: cache.NewLRUExpireCache(maxExpected),
 	}
 }
 
-// message fits in the 256 characters that the API server may cut a warning to, unless the names are very long.
-func (r *reporter) message(c change) string {
-	verb := "kept"
-	if r.mode == ModeReport {
-		verb = "in report mode would have kept"
+// expect notes a change to a request, which will be stored with these marks.
+func (r *reporter) expect(c change, request guard.Request, marks claim.Marks) {
+	before := version{workload: c.workload}
+	e := expectation{change: c, apiVersion: request.New.APIVersion, marks: hashOf(claimsOf(marks))}
+	if old := request.Old; old != nil {
+		before.resourceVersion = old.ResourceVersion
+		stored := c.count
+		if r.mode == ModeReport {
+			stored = c.asked
+		}
+		switch {
+		case request.Releases() || stored != old.Count():
+			e.afterGeneration = old.Generation
+		case e.marks == hashOf(old.Claims):
+			// A deployer that repeats itself, as in a loop of self-heal, has no more pods kept.
+			return
+		}
 	}
-	if c.old == nil || c.Reason == guard.Initial {
-		verb = strings.Replace(verb, "kept", "started", 1)
-	}
-	return fmt.Sprintf("%s %s/%s at %d replicas, not %d: %s", verb, c.ref.Kind, c.ref.Name, c.Count, c.asked, c.why())
+	r.expected.Add(before, e, expectFor)
 }
 
-func (c change) why() string {
-	scaledBy := strings.Join(c.scaledBy, " and ")
-	switch {
-	case c.Reason == guard.HandedOver:
-		return "it has the label " + transform.LabelAutoscaled
-	case c.Reason == guard.Initial:
-		return "that is its " + transform.AnnotationInitialReplicas
-	case c.Reason == guard.Recreated:
-		return scaledBy + " last reported that many"
-	case c.Reason == guard.WorkloadRef:
-		return "the Deployment of its workloadRef has that many"
-	case c.Reason == guard.FieldRemoved:
-		return "the manifest no longer sets spec.replicas; use kubectl scale to lower the count"
-	case scaledBy == "":
-		return "it is annotated " + transform.AnnotationMode + ": " + transform.ModeEnabled
+// stored is told of each new version of a workload.
+func (r *reporter) stored(workload transform.Ref, before, after *live.Version[facts]) {
+	key := version{workload: workload}
+	if before != nil {
+		key.resourceVersion = before.ResourceVersion
 	}
-	return scaledBy + " scales it"
+	value, found := r.expected.Get(key)
+	if !found || after == nil {
+		return
+	}
+	r.expected.Remove(key)
+	if e := value.(expectation); after.Facts.marks == e.marks && after.Facts.generation > e.afterGeneration {
+		r.record(e.change, &corev1.ObjectReference{
+			APIVersion: e.apiVersion, Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name, UID: after.Facts.uid,
+		})
+	}
 }
 
 // record counts a change, logs it, and queues its Event.
-func (r *reporter) record(c change) {
-	r.writes.WithLabelValues(string(c.Reason)).Inc()
-	r.pods.WithLabelValues(string(c.Reason)).Add(float64(max(c.Count-c.asked, 0)))
+func (r *reporter) record(c change, object *corev1.ObjectReference) {
+	r.writes.WithLabelValues(string(c.reason)).Inc()
+	r.pods.WithLabelValues(string(c.reason)).Add(float64(max(c.count-c.asked, 0)))
 
 	message := r.message(c)
-	log.Log.Info(message, "workload", c.ref.String(), "mode", r.mode, "reason", c.Reason, "asked", c.asked, "replicas", c.Count,
-		"writer", c.writer(), "user", c.user)
+	log.Log.Info(message, "workload", c.workload.String(), "mode", r.mode, "reason", c.reason, "asked", c.asked, "replicas", c.count,
+		"writer", c.writer, "user", c.user)
 
-	// A workload that is being created has no UID yet.
-	object := &corev1.ObjectReference{APIVersion: c.next.APIVersion, Kind: c.ref.Kind, Namespace: c.ref.Namespace, Name: c.ref.Name, UID: c.next.UID}
 	kind, reason := corev1.EventTypeNormal, "ReplicasKept"
 	if r.mode == ModeReport {
 		kind, reason = corev1.EventTypeWarning, "ReplicasNotKept"
 	}
-	r.events.Eventf(object, kind, reason, "hpa-handover %s (written by %s)", message, c.writer())
+	r.events.Eventf(object, kind, reason, "hpa-handover %s (written by %s)", message, c.writer)
 }

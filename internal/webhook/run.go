@@ -1,30 +1,27 @@
-// Package webhook serves [guard.Webhook] as a mutating admission webhook.
+// Package webhook serves [guard.Webhook] as a mutating admission webhook, beside the reconciler that finishes its work.
 //
-// It never denies a write. What it cannot read, it lets through unchanged, as if there were no guard.
+// It never denies a write. What it cannot read, it lets through unchanged, to the backstop.
 package webhook
 
 import (
 	"context"
-	"crypto/tls"
-	"os"
-	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
+	typedregistrationv1 "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/hpa-handover/hpa-handover/internal/webhook/budget"
 	"github.com/hpa-handover/hpa-handover/internal/webhook/configuration"
 	"github.com/hpa-handover/hpa-handover/internal/webhook/live"
-	"github.com/hpa-handover/hpa-handover/internal/webhook/reach"
-	"github.com/hpa-handover/hpa-handover/internal/webhook/trust"
+	"github.com/hpa-handover/hpa-handover/internal/webhook/reconciler"
+	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // The names that deploy/guard/webhook uses.
@@ -33,74 +30,91 @@ const (
 	Path = "/mutate"
 	// name is that of the program, its Service and its Secret.
 	name = "hpa-handover-webhook"
-	// configurationName is that of the MutatingWebhookConfiguration.
-	configurationName = "hpa-handover"
+)
+
+// Events and the reconciler's requests can wait, and a burst of them would slow the releases that caused it.
+const (
+	eventsPerSecond   = 10
+	requestsPerSecond = 50
 )
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, config *rest.Config, o Options) error {
-	host, port, err := o.hostPort()
+	mgr, err := newManager(config, o)
 	if err != nil {
 		return err
 	}
-	mgr, err := manager.New(config, manager.Options{
-		Metrics:                metricsserver.Options{BindAddress: o.MetricsListen},
-		HealthProbeBindAddress: o.HealthListen,
-	})
-	if err != nil {
+	s := settings{options: o}
+	if s.configuration, err = configuration.Watch(config, o.Configuration); err != nil {
 		return err
 	}
 	cluster, err := live.New(config)
 	if err != nil {
 		return err
 	}
-	core, err := typedcorev1.NewForConfig(config)
+	h, err := assemble(ctx, mgr, s, cluster)
 	if err != nil {
 		return err
 	}
-	events := record.NewBroadcaster(record.WithContext(ctx))
-	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
-	reporter := newReporter(o.Mode, events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: name}), metrics.Registry)
-
-	watched, err := configuration.Watch(config, configurationName)
+	if err := addServer(mgr, s, cluster, h); err != nil {
+		return err
+	}
+	registration, err := typedregistrationv1.NewForConfig(config)
 	if err != nil {
 		return err
 	}
-	keeper, err := trust.New(config, watched, trust.Options{Namespace: o.Namespace, Name: name, CertDir: o.CertDir})
-	if err != nil {
-		return err
-	}
-	prober, err := reach.New(config, watched, o.Namespace, os.Getenv(reach.PodVariable))
-	if err != nil {
-		return err
-	}
-
-	server := webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){keeper.Configure, budget.Configure}})
-	server.Register(Path, budget.Limit(newHandler(o, cluster, reporter).webhook()))
-	server.Register(reach.Path, prober)
-	// The port stays closed until the autoscalers are known. An answer from an empty cache would let counts fall
-	// even under failurePolicy: Fail.
-	serve := func(ctx context.Context) error {
-		var starting sync.WaitGroup
-		starting.Go(func() { cluster.Start(ctx) })
-		starting.Go(func() { keeper.Start(ctx) })
-		starting.Wait()
-		if ctx.Err() != nil {
-			return nil //nolint:nilerr // A signal during start-up is a clean exit.
-		}
-		go prober.Run(ctx)
-		return server.Start(ctx)
-	}
-	if err := mgr.Add(manager.RunnableFunc(serve)); err != nil {
-		return err
-	}
-	for name, check := range map[string]healthz.Checker{"serving": server.StartedChecker(), "trusted": keeper.Ready, "reachable": prober.Ready} {
-		if err := mgr.AddReadyzCheck(name, check); err != nil {
-			return err
-		}
-	}
-	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+	publish := func(ctx context.Context) error { return s.publish(ctx, registration.MutatingWebhookConfigurations()) }
+	if err := mgr.Add(manager.RunnableFunc(publish)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+func newManager(config *rest.Config, o Options) (manager.Manager, error) {
+	return manager.New(config, manager.Options{
+		Metrics:                       metricsserver.Options{BindAddress: o.MetricsListen},
+		HealthProbeBindAddress:        o.HealthListen,
+		LeaderElection:                true,
+		LeaderElectionNamespace:       o.Namespace,
+		LeaderElectionID:              o.Configuration,
+		LeaderElectionReleaseOnCancel: true,
+		// A leader that cannot renew exits, and it serves reviews too. So it tries for longer than is usual.
+		LeaseDuration: new(40 * time.Second),
+		RenewDeadline: new(30 * time.Second),
+	})
+}
+
+// assemble joins the handler, the reporter and the reconciler to the watches.
+func assemble(ctx context.Context, mgr manager.Manager, s settings, cluster *live.Cluster) (*handler, error) {
+	core, err := typedcorev1.NewForConfig(limited(mgr.GetConfig(), eventsPerSecond))
+	if err != nil {
+		return nil, err
+	}
+	client, err := dynamic.NewForConfig(limited(mgr.GetConfig(), requestsPerSecond))
+	if err != nil {
+		return nil, err
+	}
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
+	events := broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: name})
+
+	reporter := newReporter(s.options.Mode, events, metrics.Registry)
+	settler := &reconciler.Reconciler{Client: client, Autoscalers: cluster, Scope: s.scope, Events: events, Grace: s.options.Grace}
+	workloads := live.WatchWorkloads(cluster, readFacts, func(workload transform.Ref, before, after *live.Version[facts]) {
+		reporter.stored(workload, before, after)
+		if after != nil && (before == nil || before.Facts.marks != after.Facts.marks) {
+			settler.Consider(workload, after.Facts.attention)
+		}
+	})
+	settler.Workloads = attentions{workloads}
+	cluster.OnGone(settler.AutoscalerGone)
+	s.configuration.OnChange(settler.Sweep)
+	h := &handler{scope: s.reviewScope, cluster: cluster, grace: s.options.Grace, reporter: reporter, reapplied: settler.Reapplied}
+	return h, settler.AddTo(mgr, metrics.Registry)
+}
+
+func limited(config *rest.Config, perSecond int) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Burst = float32(perSecond), perSecond
+	return config
 }

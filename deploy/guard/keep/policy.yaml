@@ -37,7 +37,7 @@ spec:
          'system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller']
     # With no field manager, the API server names the writer's entry after its program.
     - name: argoManagers
-      expression: "['argocd-controller', 'argocd-application-controller', 'argocd']"
+      expression: "'^(?P<argocd>argocd-controller|argocd-application-controller)$'"
     - name: fieldManager
       expression: "has(request.options) && has(request.options.fieldManager) ? request.options.fieldManager : ''"
     # The last clause is Replace under impersonation, where the user is the project's account.
@@ -45,7 +45,7 @@ spec:
       expression: >-
         request.userInfo.username in variables.argoUsers || variables.fieldManager == 'argocd-controller' ||
         (variables.fieldManager == '' && has(object.spec) && dyn(object.metadata).?managedFields.orValue([]).exists(e,
-          e.?manager.orValue('') in variables.argoManagers &&
+          e.?manager.orValue('').matches(variables.argoManagers) &&
           (!has(object.spec.replicas) || e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue())))
     # objectSelector also matches when only the old object has the label, as when an app leaves.
     - name: handedOver
@@ -63,11 +63,15 @@ spec:
     - name: owners
       expression: >-
         dyn(oldObject.metadata).?managedFields.orValue([]).filter(e, e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue())
+    # The owners that are no deployer, by their names or by what they own: internal/deployer/identify.go.
     - name: scalers
       expression: >-
-        variables.owners.filter(e, e.?subresource.orValue('') != '' || !(
-          e.manager in variables.argoManagers || e.manager in ['kubectl-client-side-apply', 'helm', 'hpa-handover'] ||
-          e.fieldsV1[?'f:metadata'][?'f:annotations'][?'f:kubectl.kubernetes.io/last-applied-configuration'].hasValue()
+        variables.owners.filter(e, e.?subresource.orValue('') != '' || e.manager == 'hpa-handover' ||
+          e.manager.matches('^(?P<neverDeploy>kube-controller-manager|keda|keda-.*|cluster-proportional-autoscaler.*|sablier.*|kubectl-edit|kubectl-patch|kubectl-set|kubectl-rollout|kubectl-annotate|kubectl-label|k9s|headlamp.*|Headlamp|dashboard|Lens|Freelens|node-fetch|Mozilla|argocd-server|flagger|rollouts-controller|kube-green|GoKubeDownscaler|gokubedownscaler|pykube-ng|velero.*|hpa-handover-reconciler)$') || !(
+          e.manager.matches('^(?P<deployers>argocd-controller|argocd-application-controller|kubectl-client-side-apply|kubectl|kubectl-replace|helm|kustomize-controller|helm-controller|terraform-provider-helm.*|HashiCorp|Terraform|kapp|pulumi-kubernetes.*|pulumi-resource-kubernetes|fleetagent|configsync[.]gke[.]io|provider-kubernetes.*|deploy@.*)$') ||
+          (e.operation == 'Apply' ? ['f:selector', 'f:workloadRef'].exists(f, e.fieldsV1[?'f:spec'][?f].hasValue()) :
+            ['f:kubectl.kubernetes.io/last-applied-configuration', 'f:meta.helm.sh/release-name'].exists(f,
+              e.fieldsV1[?'f:metadata'][?'f:annotations'][?f].hasValue()))
         )).map(e, string(e.manager))
     - name: wasKEDA
       expression: oldObject.metadata.?annotations['hpa-handover/autoscaler'].orValue('').contains('ScaledObject/')
@@ -76,7 +80,7 @@ spec:
         size(variables.scalers) > 0 ? (
           variables.scalers[0] == 'rollouts-controller' ? 'rollouts' :
           variables.scalers[0] == 'kube-controller-manager' ? 'hpa' :
-          variables.scalers[0].matches('^keda($|-)') ? 'keda' : 'other') :
+          variables.scalers[0].matches('^(keda($|-)|hpa-handover$)') ? 'keda' : 'other') :
         (variables.owners.exists(e, e.manager == 'argocd-controller' && e.operation == 'Apply') ||
          (size(variables.owners) > 0 && oldObject.metadata.?labels['hpa-handover/autoscaled'].orValue('') != 'true')) ? 'git' :
         variables.wasKEDA ? 'keda' :

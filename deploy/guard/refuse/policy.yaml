@@ -35,7 +35,7 @@ spec:
          'system:serviceaccount:openshift-gitops:openshift-gitops-argocd-application-controller']
     # With no field manager, the API server names the writer's entry after its program.
     - name: argoManagers
-      expression: "['argocd-controller', 'argocd-application-controller', 'argocd']"
+      expression: "'^(?P<argocd>argocd-controller|argocd-application-controller)$'"
     - name: fieldManager
       expression: "has(request.options) && has(request.options.fieldManager) ? request.options.fieldManager : ''"
     # The last clause is Replace under impersonation, where the user is the project's account.
@@ -43,7 +43,7 @@ spec:
       expression: >-
         request.userInfo.username in variables.argoUsers || variables.fieldManager == 'argocd-controller' ||
         (variables.fieldManager == '' && has(object.spec) && dyn(object.metadata).?managedFields.orValue([]).exists(e,
-          e.?manager.orValue('') in variables.argoManagers &&
+          e.?manager.orValue('').matches(variables.argoManagers) &&
           (!has(object.spec.replicas) || e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue())))
     # objectSelector also matches when only the old object has the label, as when an app leaves.
     - name: handedOver

@@ -1,3 +1,8 @@
+# The off switch, which stops the webhook, its reconciler and its backstop, and which self-heal leaves alone:
+#
+#   kubectl label mutatingwebhookconfiguration hpa-handover hpa-handover/mode=disabled
+#
+# "make docs" fills each (?P<name>...) from internal/deployer.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -8,7 +13,7 @@ webhooks:
     # The webhook adds caBundle.
     clientConfig:
       service: {namespace: hpa-handover, name: hpa-handover-webhook, path: /mutate}
-    # While the webhook is down, releases go on as with no guard.
+    # While the webhook is down, backstop.yaml refuses the writes that would cut an autoscaled count.
     failurePolicy: Ignore
     timeoutSeconds: 3
     sideEffects: NoneOnDryRun
@@ -32,18 +37,23 @@ webhooks:
         operations: [CREATE, UPDATE]
     # These only spare the webhook writes that it would leave alone. It checks each of them again.
     matchConditions:
-      # This condition stays first: operators patch it. Under Replace, Argo CD sends no field manager, and the API
-      # server names its entry after the program.
+      # Any other writer may be a deployer, by its shape or by --extra-deployers. One that sends no field manager is
+      # named by the entry that it takes the count for.
       - name: deployer
         expression: >-
-          request.?options.?fieldManager.orValue('') in ['argocd-controller', 'kubectl-client-side-apply', 'kubectl', 'helm'] ||
-          (request.?options.?fieldManager.orValue('') == '' && object.metadata.?managedFields.orValue([]).exists(e,
-            e.?manager.orValue('') in ['argocd-controller', 'argocd-application-controller', 'argocd'] &&
-            (!object.?spec.?replicas.hasValue() || e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue())))
-      - name: creates-or-lowers-or-handed-over-at-zero
+          !(request.?options.?fieldManager.orValue('') != '' ? [request.options.fieldManager] :
+            oldObject != null && object.?spec.?replicas.orValue(1) == oldObject.?spec.?replicas.orValue(1) ? [] :
+            object.metadata.?managedFields.orValue([]).filter(e, e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue()).map(e, e.manager)
+          ).exists(m, m.matches('^(?P<neverDeploy>kube-controller-manager|keda|keda-.*|cluster-proportional-autoscaler.*|sablier.*|kubectl-edit|kubectl-patch|kubectl-set|kubectl-rollout|kubectl-annotate|kubectl-label|k9s|headlamp.*|Headlamp|dashboard|Lens|Freelens|node-fetch|Mozilla|argocd-server|flagger|rollouts-controller|kube-green|GoKubeDownscaler|gokubedownscaler|pykube-ng|velero.*|hpa-handover-reconciler)$'))
+      - name: changes-the-count-or-our-record
         expression: >-
-          oldObject == null || object.?spec.?replicas.orValue(1) < oldObject.?spec.?replicas.orValue(1) ||
-          (oldObject.?spec.?replicas.orValue(1) == 0 && object.metadata.?labels[?'hpa-handover/autoscaled'].orValue('') == 'true')
+          oldObject == null || object.?spec.?replicas.orValue(1) != oldObject.?spec.?replicas.orValue(1) ||
+          (oldObject.?spec.?replicas.orValue(1) == 0 && object.metadata.?labels[?'hpa-handover/autoscaled'].orValue('') == 'true') ||
+          oldObject.metadata.?annotations[?'hpa-handover/replicas'].optMap(record,
+            record.contains('settling') || record != object.metadata.?annotations[?'hpa-handover/replicas'].orValue('')
+          ).orValue(
+            oldObject.metadata.?managedFields.orValue([]).exists(e, e.?manager.orValue('').matches('^hpa-handover/.*settling')) ||
+            request.?options.?fieldManager.orValue('').matches('^(?P<deployers>argocd-controller|argocd-application-controller|kubectl-client-side-apply|kubectl|kubectl-replace|helm|kustomize-controller|helm-controller|terraform-provider-helm.*|HashiCorp|Terraform|kapp|pulumi-kubernetes.*|pulumi-resource-kubernetes|fleetagent|configsync[.]gke[.]io|provider-kubernetes.*|deploy@.*)$'))
       - name: handed-over-or-not-exempt
         expression: >-
           object.metadata.?labels[?'hpa-handover/autoscaled'].orValue('') == 'true' || !(

@@ -3,11 +3,15 @@
 #   images:
 #     - {name: hpa-handover, newName: registry.example.com/hpa-handover, newTag: v1}
 #
-# The components report/ and fail/ change its mode and its failure policy. Argo CD also needs ../../argocd/webhook.
+# The component report/ has it change and refuse nothing. Argo CD also needs ../../argocd/webhook.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - server.yaml
+  - account-policy.yaml
   - rbac.yaml
   - certificate.yaml
   - configuration.yaml
+  - backstop.yaml
+configurations:
+  - references.yaml

@@ -3,8 +3,11 @@
 #
 # before   are the writes that make the live object, with no guard.
 # write    is the one that is tested. Its writers are listed in the e2e test.
-# facts    is that write as a guard.Write. With no guard, the count that is stored is facts.asked.
-# keep and webhook are the counts that those guards store, where that is not facts.asked.
+# facts    is that write as a guard.Write, with its Scaling and its record's ask beside the other fields. With no guard,
+#          the count that is stored is facts.asked.
+# keep and webhook are the counts that those guards store, where that is not facts.asked. history_test.go has what
+# follows the write. While the webhook is down, the backstop refuses each fall that the webhook would have prevented,
+# but for those with passesBackstop, where nothing on the object shows an autoscaler.
 
 anchors:
   - &git2 {by: argo, replicas: 2}
@@ -82,7 +85,8 @@ cases:
     kind: Rollout
     before: [*git2, *hpa8]
     write: {<<: *adopted, replicas: 1}
-    facts: {<<: *falls, defaulted: false}
+    facts: {<<: *falls, defaulted: false, setter: autoscaler}
+    webhook: 8
   - name: a new workload
     write: *adopted
     facts: {creates: true, asked: 1, defaulted: true, handedOver: true, initial: 4}
@@ -123,9 +127,9 @@ cases:
     notDeployer: true
     facts: {live: 8, asked: 1}
   - name: the app leaves, and has no autoscaler
-    before: [*adopted, *hpa8]
+    before: [*adopted, {by: kubectl-scale, replicas: 8}]
     write: {by: argo, replicas: 1}
-    facts: {live: 8, asked: 1, defaulted: true}
+    facts: {live: 8, asked: 1, defaulted: true, explicit: true}
 
   # Without our label, only the webhook acts.
   - &lowers
@@ -133,7 +137,7 @@ cases:
     autoscaler: HorizontalPodAutoscaler
     before: [*git2, *hpa8]
     write: *git2
-    facts: &scaled {live: 8, asked: 2, autoscaled: true}
+    facts: &scaled {live: 8, asked: 2, autoscaled: true, setter: autoscaler, lastAsked: "2"}
     webhook: 8
   - {<<: *lowers, name: it lowers it server-side, write: {by: argo-server-side, replicas: 2}}
   - {<<: *lowers, name: it lowers it by Replace under impersonation, write: {by: argo-replace-impersonating, replicas: 2}}
@@ -154,19 +158,49 @@ cases:
   - {<<: *exempt, name: it is a Helm hook, write: {<<: *git2, annotations: {helm.sh/hook: pre-upgrade}}}
   - {<<: *exempt, name: a controller owns it, write: {<<: *git2, controlled: true}}
   - {<<: *lowers, name: Argo CD's UI lowers it, write: {by: argo-ui, replicas: 2}, notDeployer: true, webhook: null}
+  - {<<: *lowers, name: its UI lowers it in core mode, write: {by: argo-core-ui, replicas: 2}, notDeployer: true, webhook: null}
   - {<<: *lowers, name: a hotfix raises it, write: {by: argo, replicas: 12}, facts: {<<: *scaled, asked: 12}, webhook: null}
   - {<<: *lowers, name: Git parks it, write: {by: argo, replicas: 0}, facts: {<<: *scaled, asked: 0}, webhook: null}
-  - {<<: *lowers, name: nothing scales it, autoscaler: "", facts: {live: 8, asked: 2}, webhook: null}
+  - {<<: *lowers, name: its autoscaler has just gone, autoscaler: "", facts: {<<: *scaled, autoscaled: false}}
+  - &byPerson
+    name: a person scaled it, and nothing else does
+    before: [*git2, {by: kubectl-scale, replicas: 8}]
+    write: *git2
+    facts: {live: 8, asked: 2, setter: bystander, lastAsked: "2"}
+  - {<<: *byPerson, name: a person scaled it with k9s, before: [*git2, {by: k9s, replicas: 8}]}
+  - name: a scaler with no object set it
+    before: [*git2, {by: cluster-proportional-autoscaler, replicas: 8}]
+    write: *git2
+    facts: {live: 8, asked: 2, setter: scaler, lastAsked: "2"}
+    webhook: 8
+  - &belowGit
+    name: the HPA went below Git's count
+    autoscaler: HorizontalPodAutoscaler
+    before: [{by: argo, replicas: 5}, {by: hpa, replicas: 3}]
+    write: {by: argo, replicas: 5}
+    facts: {live: 3, asked: 5, autoscaled: true, setter: autoscaler, lastAsked: "5"}
+    webhook: 3
+  - <<: *belowGit
+    name: Git's count changes while the HPA is below it
+    write: {by: argo, replicas: 4}
+    facts: {live: 3, asked: 4, autoscaled: true, setter: autoscaler, lastAsked: "5"}
+    webhook: null
   - <<: *lowers
     name: Git says 0 under KEDA
     autoscaler: ScaledObject
     write: {by: argo, replicas: 0}
     facts: {<<: *scaled, asked: 0, leavesZero: true}
-  - name: no zero is held
+    passesBackstop: true
+  - &idle
+    name: KEDA idles
     autoscaler: ScaledObject
     before: [*git2, {by: keda, replicas: 0}]
     write: *git2
-    facts: {live: 0, asked: 2, autoscaled: true, leavesZero: true}
+    facts: &idling {live: 0, asked: 2, autoscaled: true, leavesZero: true, lastAsked: "2"}
+    webhook: 0
+  - {<<: *idle, name: KEDA idles and the field is dropped, write: {by: argo}, facts: {<<: *idling, asked: 1, defaulted: true, givesUp: true}}
+  - {<<: *idle, name: a hotfix wakes it, write: {by: argo, replicas: 3}, facts: {<<: *idling, asked: 3}, webhook: null}
+  - {<<: *idle, name: an HPA would never end that zero, autoscaler: HorizontalPodAutoscaler, facts: {<<: *idling, leavesZero: false}, webhook: null}
   - &givesUp
     name: the field is dropped before the HPA exists
     before: [{by: argo, replicas: 5}]
@@ -175,9 +209,9 @@ cases:
     webhook: 5
   - {<<: *givesUp, name: it is dropped server-side, before: [{by: argo-server-side, replicas: 5}], write: {by: argo-server-side}}
   - {<<: *givesUp, name: it is dropped from a Rollout, kind: Rollout}
-  - &asksForOne {<<: *givesUp, name: Git asks for 1, write: {by: argo, replicas: 1}, facts: {live: 5, asked: 1, defaulted: true}, webhook: null}
+  - &asksForOne {<<: *givesUp, name: Git asks for 1, write: {by: argo, replicas: 1}, facts: {live: 5, asked: 1, defaulted: true, explicit: true}, webhook: null}
   - {<<: *asksForOne, name: Git asks for 1 server-side, write: {by: argo-server-side, replicas: 1}}
-  - {<<: *asksForOne, name: Git asks for 1 by Replace, write: {by: argo-replace, replicas: 1}}
+  - {<<: *givesUp, name: Replace may have dropped the field, write: {by: argo-replace, replicas: 1}, facts: {live: 5, asked: 1, defaulted: true}, passesBackstop: true}
   - &recreated
     name: it is created under a live HPA
     autoscaler: HorizontalPodAutoscaler
@@ -197,6 +231,9 @@ zeros:
   - {name: Git client-side, before: [{by: argo, replicas: 0}], endsUnder: [paused, external, start]}
   - {name: Git server-side, before: [{by: argo-server-side, replicas: 0}], endsUnder: [paused, external, start]}
   - {name: Git through Replace, before: [{by: argo-replace, replicas: 0}], endsUnder: [paused, external, start]}
+  - {name: Flux, before: [{by: flux, replicas: 0}], endsUnder: [paused, external, start]}
+  - {name: a pipeline's server-side apply, before: [{by: pipeline, replicas: 0}], endsUnder: [paused, external, start]}
+  - {name: KEDA held by the webhook, before: [*git2, {by: webhook, replicas: 0}], endsUnder: [start]}
   - {name: Argo Rollouts, before: [*git2, {by: rollouts, replicas: 0}], endsUnder: [paused, external, start]}
   - {name: Flagger, before: [*git2, {by: flagger, replicas: 0}, {by: argo, replicas: 0}]}
   - {name: no trace, before: [*git2, {by: flagger, replicas: 0}, {by: forget-owners}]}

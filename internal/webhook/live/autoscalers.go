@@ -80,12 +80,12 @@ func (s *autoscalers) reportGone(t *tally, workload transform.Ref) {
 	}
 }
 
-func (s *autoscalers) lately(workload transform.Ref) Scaling {
+func (s *autoscalers) lately(workload transform.Ref, within time.Duration) Scaling {
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	var t tally
 	for _, a := range s.gone.byTarget[workload] {
-		if !a.expired() && a.standsAlone(s.canRead) {
+		if time.Since(a.goneAt) < min(within, rememberFor) && a.standsAlone(s.canRead) {
 			t.add(a)
 		}
 	}

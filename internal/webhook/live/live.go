@@ -64,9 +64,11 @@ func New(config *rest.Config) (*Cluster, error) {
 // Cached answers from memory, with the autoscalers that exist now. Their count takes in those that went lately.
 func (c *Cluster) Cached(workload transform.Ref) Scaling { return c.autoscalers.scaling(workload) }
 
-// Lately returns the autoscalers that stopped scaling the workload in the last minute: they were deleted, are being
+// Lately returns the autoscalers that stopped scaling the workload within a time, of a minute at most: they were deleted, are being
 // deleted, or have another target now.
-func (c *Cluster) Lately(workload transform.Ref) Scaling { return c.autoscalers.lately(workload) }
+func (c *Cluster) Lately(workload transform.Ref, within time.Duration) Scaling {
+	return c.autoscalers.lately(workload, within)
+}
 
 // OnGone adds a listener for when an autoscaler stops scaling a workload. Call it before Start. The listener may
 // ask the Cluster, and must not block.

@@ -132,12 +132,12 @@ func TestAnAutoscalerGoes(t *testing.T) {
 				})
 			}
 			c.Start(t.Context())
-			want(t, "Lately, before", c.Lately(web), Scaling{})
+			want(t, "Lately, before", c.Lately(web, time.Minute), Scaling{})
 
 			leave(s)
 			await(t, "the listeners", heard.read, []string{"first web[]", "second web[]"})
 			want(t, "Cached", c.Cached(web), Scaling{})
-			want(t, "Lately", c.Lately(web), byHPA)
+			want(t, "Lately", c.Lately(web, time.Minute), byHPA)
 
 			s.put(hpas, hpa("other", "web", "", 0))
 			await(t, "its successor has its count", cachedOf(c, web), Scaling{Names: []string{"HorizontalPodAutoscaler/other"}, Reported: 8})

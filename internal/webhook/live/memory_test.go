@@ -103,7 +103,7 @@ func TestWhatWentIsForgotten(t *testing.T) {
 	workload := deployment(ref.Name)
 	gone := s.gone.byTarget[workload][0]
 	gone.goneAt = gone.goneAt.Add(-2 * rememberFor)
-	want(t, "Lately", s.lately(workload), Scaling{})
+	want(t, "Lately", s.lately(workload, rememberFor), Scaling{})
 	s.expire()
 	want(t, "what is left", len(s.gone.byTarget)+len(s.gone.values.namespaces)+len(s.present.values.namespaces), 0)
 }

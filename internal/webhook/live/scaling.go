@@ -1,18 +1,13 @@
 package live
 
-import "slices"
+import (
+	"slices"
 
-// Scaling is what a workload's autoscalers say. The zero value is a workload with none.
-type Scaling struct {
-	// Names has Kind/name for each of them, sorted. Of very many, it has the first few.
-	Names []string
-	// LeavesZero is set if one of them scales up from no pods.
-	LeavesZero bool
-	// Paused is set if one of them is a ScaledObject that KEDA adds no pods for.
-	Paused bool
-	// Reported is the most pods that one of them reports.
-	Reported int64
-}
+	"github.com/hpa-handover/hpa-handover/internal/guard"
+)
+
+// Scaling has only the first few names of very many autoscalers.
+type Scaling = guard.Scaling
 
 const maxNames = 8
 
@@ -26,7 +21,8 @@ type tally struct {
 func (t *tally) report(a *autoscaler) { t.Reported = max(t.Reported, a.reported) }
 
 func (t *tally) add(a *autoscaler) {
-	t.merge(tally{Scaling{[]string{a.ref.Kind + "/" + a.ref.Name}, a.leavesZero, a.paused, a.reported}, a.limit})
+	one := Scaling{Names: []string{a.ref.Kind + "/" + a.ref.Name}, LeavesZero: a.leavesZero, Paused: a.paused, Reported: a.reported}
+	t.merge(tally{one, a.limit})
 }
 
 func (t *tally) merge(other tally) {

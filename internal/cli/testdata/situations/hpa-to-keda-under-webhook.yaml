@@ -1,12 +1,9 @@
-# The workload is written after the HPA is pruned, and before the ScaledObject exists.
+# The workload is written after the HPA is pruned, and before the ScaledObject exists. Its claim shows that it is autoscaled.
 change:
   keda: true
 guard: webhook
-want: falls 2
-check: [replicas-set]
-plan: [count-falls]
+want: keeps
 audit: [autoscaler-not-pruned]
 adopt: adopted
 blind:
-  adopt: It does not read the last commit.
   audit: It does not read Git.

@@ -1,0 +1,11 @@
+# The webhook leaves a workload with a controlling owner alone, though an Application syncs it.
+live:
+  patch: {metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: "1", controller: true}]}}
+guard: webhook
+want: falls 2
+plan: [count-falls]
+audit: [replicas-set]
+adopt: adopted
+blind:
+  check: It does not read the cluster.
+  adopt: It does not read the cluster.

@@ -1,0 +1,10 @@
+# The webhook leaves this writer alone, so audit must not call the workload guarded.
+live: {appliedBy: home-made-deployer}
+guard: webhook
+want: unknown
+audit: [count-unknown]
+adopt: adopted
+blind:
+  check: It asks what Argo CD would do.
+  plan: It asks what Argo CD would do.
+  adopt: It asks what Argo CD would do.
