@@ -19,12 +19,12 @@ import (
 
 // guardCase is a row of internal/guard/testdata/cases.yaml, which explains the fields.
 type guardCase struct {
-	Name, Kind, Autoscaler string
-	Before                 []step
-	Write                  step
-	Facts                  struct{ Live, Asked, Reported, Referenced int64 }
-	Keep, Webhook          *int64
-	Refuses                bool
+	Name, Kind, Autoscaler  string
+	Before                  []step
+	Write                   step
+	Facts                   struct{ Live, Asked, Reported, Referenced int64 }
+	Keep, Webhook           *int64
+	Refuses, PassesBackstop bool
 
 	// anyAsked is set where Facts.Asked is not known, but is 0 or 1.
 	anyAsked bool

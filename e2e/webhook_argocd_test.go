@@ -101,7 +101,9 @@ func TestWebhookUnderArgoCD(t *testing.T) {
 	side(t, "the HPA is removed, and Git says fewer", func(t *testing.T) {
 		s := row(17)
 		s.live, s.after.replicas = 8, 2
-		tr, _ := expect(t, s, webhookAlone, right)
+		// The count is kept for a grace, in case another autoscaler comes.
+		tr, _ := expect(t, s, webhookAlone, "stays 8")
+		awaitCount(t, tr.web, 2)
 		tr.app.AwaitStatus("Synced")
 	})
 

@@ -23,9 +23,11 @@ func TestWebhookBothReplicasDown(t *testing.T) {
 	tr := prepare(t, row(1), approach{guard: hook.Guard})
 	first.Kill()
 	second.Kill()
-	if o := tr.run(); o.verdict != "8→2" || !o.op.Succeeded() {
-		t.Errorf("the release should go out as with no guard: %v", o)
+	o := tr.run()
+	if o.verdict != syncFails {
+		t.Errorf("the release should be refused: %v", o)
 	}
+	wantText(t, "the sync", o.op.String(), "would cut Deployment/web from 8 pods to 2")
 	// The alert in docs/webhook.md reads this.
 	wantText(t, "the API server's metrics", cluster.Must(t, "", "kubectl", "get", "--raw=/metrics"),
 		`apiserver_admission_webhook_fail_open_count{name="`+webhookHost+`"`)

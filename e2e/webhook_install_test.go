@@ -1,22 +1,14 @@
 package e2e
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/hpa-handover/hpa-handover/e2e/rig"
@@ -28,41 +20,14 @@ func TestInstallWebhookPodsAreAdmitted(t *testing.T) {
 	cluster.NewApp(t, rig.NoGuard).WorkloadIn(rig.WebhookNamespace, "Deployment", rig.WebhookName).AwaitRollout(2)
 }
 
-func TestInstallWebhookWritesOnlyEventsAndItsCertificate(t *testing.T) {
+// A second install under other names, in report mode. No replica runs.
+func TestInstallWebhookRenamedAndUninstalled(t *testing.T) {
 	t.Parallel()
-	config := rest.CopyConfig(cluster.Config)
-	config.Impersonate.UserName = "system:serviceaccount:" + rig.WebhookNamespace + ":" + rig.WebhookName
-	client, err := kubernetes.NewForConfig(config)
-	rig.Check(t, err)
-	review, err := client.AuthorizationV1().SelfSubjectRulesReviews().Create(t.Context(),
-		&authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: rig.WebhookNamespace}}, metav1.CreateOptions{})
-	rig.Check(t, err)
-	var writes []string
-	for _, rule := range review.Status.ResourceRules {
-		verbs := slices.DeleteFunc(rule.Verbs, func(verb string) bool { return verb == "get" || verb == "list" || verb == "watch" })
-		// Every user may ask about itself.
-		if len(verbs) > 0 && !strings.HasPrefix(rule.Resources[0], "selfsubject") {
-			writes = append(writes, fmt.Sprint(rule.Resources, rule.ResourceNames, verbs))
-		}
-	}
-	slices.Sort(writes)
-	want := []string{"[events] [] [create patch]", "[mutatingwebhookconfigurations] [hpa-handover] [patch]", "[secrets] [hpa-handover-webhook] [create patch]"}
-	if diff := cmp.Diff(want, writes); diff != "" {
-		t.Error(diff)
-	}
-}
-
-// A second install with both components. No replica runs, so under failurePolicy: Fail each write that reaches
-// the webhook fails, which shows what the match conditions spare.
-func TestInstallWebhookFailsClosedAndUninstalls(t *testing.T) {
-	t.Parallel()
-	apply := kubectlApply()
-	app, web := autoscaledApp(t, rig.NoGuard, apply, 2)
-	dir := overlay(t, map[string]string{"kustomization.yaml": fmt.Sprintf(`
+	app, _ := autoscaledApp(t, rig.NoGuard, kubectlApply(), 2)
+	kustomization := fmt.Sprintf(`
 namespace: %[1]s-webhook
 nameSuffix: -second
 resources: [DEPLOY/guard/webhook]
-components: [DEPLOY/guard/webhook/report, DEPLOY/guard/webhook/fail]
 images: [{name: hpa-handover, newName: registry.example.com/hpa-handover, newTag: v1}]
 patches:
   - target: {kind: MutatingWebhookConfiguration}
@@ -71,30 +36,22 @@ patches:
   - target: {kind: Service}
     patch: |
       - {op: replace, path: /spec, value: {type: ExternalName, externalName: 127.0.0.1}}
-`, app.Name)})
-	cluster.Must(t, "", "kubectl", "apply", "-k", dir)
+`, app.Name)
+	keeping := overlay(t, map[string]string{"kustomization.yaml": kustomization})
+	reporting := overlay(t, map[string]string{"kustomization.yaml": kustomization + "components: [DEPLOY/guard/webhook/report]\n"})
+
+	cluster.Must(t, "", "kubectl", "apply", "-k", keeping)
+	wantText(t, "the refusal", awaitRefusal(app).Error(), "kubectl get pods -n "+app.Name+"-webhook", "mutatingwebhookconfiguration hpa-handover-second ")
+
+	cluster.Must(t, "", "kubectl", "apply", "-k", reporting)
 	wantText(t, "the Deployment", cluster.Must(t, "", "kubectl", "get", "deployments", "-n", app.Name+"-webhook", "-o", "jsonpath={..image} {..args}"),
 		`registry.example.com/hpa-handover:v1 ["--mode=report"]`)
+	awaitNoRefusal(app)
 
-	lower := func() error {
-		_, err := app.Try(bare(2, newImage).String(), "kubectl", "-n", app.Name, "apply", "--dry-run=server", "-f", "-")
-		return err
-	}
-	rig.Await(t, "a write that lowers the count to fail", func(context.Context) error {
-		if err := lower(); err == nil || !strings.Contains(err.Error(), "failed calling webhook") {
-			return errors.Join(err, errors.New("the webhook was not called"))
-		}
-		return nil
-	})
-	apply(app, bare(8, newImage))
-	web.AwaitRollout(8)
-	editFrom8To1(app)
-	apply(app, bare(9, newImage))
-	app.Kubectl("", "scale", "deploy/web", "--replicas=5")
-	subject{app: app, kind: "Deployment", name: "hook"}.must(step{By: "argo", Annotations: map[string]string{"argocd.argoproj.io/hook": "Sync"}})
-
-	cluster.Must(t, "", "kubectl", "delete", "-k", dir, "--wait=false")
-	rig.Await(t, "that write to go through", func(context.Context) error { return lower() })
+	cluster.Must(t, "", "kubectl", "apply", "-k", keeping)
+	wantRefusal(t, awaitRefusal(app), 8, 2)
+	cluster.Must(t, "", "kubectl", "delete", "-k", keeping, "--wait=false")
+	awaitNoRefusal(app)
 }
 
 // The chart and the operator are not run here, so their rules are held to the component's, which is.

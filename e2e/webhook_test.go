@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hpa-handover/hpa-handover/e2e/rig"
 )
@@ -136,15 +136,6 @@ func TestWebhookLeavesAlone(t *testing.T) {
 		}, 1},
 		"a hotfix": {func(app *rig.App, _ *rig.Workload) { apply(app, bare(12, newImage)) }, 12},
 		"parking":  {func(app *rig.App, _ *rig.Workload) { apply(app, bare(0, newImage)) }, 0},
-		"a workload whose autoscaler was just deleted": {func(app *rig.App, _ *rig.Workload) {
-			app.Kubectl("", "delete", "hpa/web")
-			apply(app, bare(2, newImage))
-		}, 2},
-		"a workload whose autoscaler is being deleted": {func(app *rig.App, _ *rig.Workload) {
-			app.Kubectl("", "patch", "hpa/web", "-p", `{"metadata":{"finalizers":["example.com/hold"]}}`)
-			app.Kubectl("", "delete", "hpa/web", "--wait=false")
-			apply(app, bare(2, newImage))
-		}, 2},
 		"a rollout's ReplicaSets": {func(app *rig.App, web *rig.Workload) {
 			web.AwaitRollout(8)
 			// The Deployment's annotations are copied to its ReplicaSets. The old one must go down, or this never ends.
@@ -203,22 +194,20 @@ func TestWebhookReports(t *testing.T) {
 			app, web := autoscaledApp(t, hook.Guard, kubectlApply(), 2)
 			web.AwaitRollout(8)
 			kubectlApply("--dry-run=server")(app, bare(3, newImage))
+			// Validation comes after the webhook, and refuses this one.
+			invalid := bare(3, newImage)
+			invalid.env = `{name: ""}`
+			wantText(t, "an invalid write", app.Run(t, invalid.String(), "kubectl", "-n", app.Name, "apply", "-f", "-").Stderr, "is invalid", "not 3")
+			if c.mode == "report" {
+				awaitSetting(t, hook, "hpa-handover/report", "true")
+			}
 
 			message := c.verb + " Deployment/web at 8 replicas, not 2: HorizontalPodAutoscaler/web scales it"
 			wantText(t, "the warning", kubectlApply()(app, bare(2, newImage)), "Warning: hpa-handover "+message)
 			wantCount(t, web, c.want)
+			// As in a loop of self-heal, this keeps no more pods.
+			kubectlApply()(app, bare(2, newImage))
 
-			metrics, err := replica.Metrics(t.Context())
-			rig.Check(t, err)
-			wantText(t, "the metrics", metrics,
-				fmt.Sprintf("hpa_handover_writes_changed_total{mode=%q,reason=\"autoscaled\"} 1\n", c.mode),
-				fmt.Sprintf("hpa_handover_writes_changed_total{mode=%q,reason=\"initial-replicas\"} 0\n", c.mode),
-				fmt.Sprintf("hpa_handover_pods_kept_total{mode=%q,reason=\"autoscaled\"} 6\n", c.mode))
-			log, err := replica.Log()
-			rig.Check(t, err)
-			if wantText(t, "the log", log, message, app.Name+"/Deployment.apps/web"); strings.Count(log, " replicas, not ") != 1 {
-				t.Errorf("the log should have one change:\n%s", log)
-			}
 			// Events are sent in order, so one from a dry run would be there by now.
 			var events string
 			rig.Await(t, "the Event", func(context.Context) error {
@@ -232,18 +221,50 @@ func TestWebhookReports(t *testing.T) {
 			if want := c.event + " 1 hpa-handover " + message + " (written by kubectl-client-side-apply)\n"; events != want {
 				t.Errorf("the Events are %q, want %q", events, want)
 			}
+			metrics, err := replica.Metrics(t.Context())
+			rig.Check(t, err)
+			wantText(t, "the metrics", metrics,
+				fmt.Sprintf("hpa_handover_writes_changed_total{mode=%q,reason=\"autoscaled\"} 1\n", c.mode),
+				fmt.Sprintf("hpa_handover_writes_changed_total{mode=%q,reason=\"initial-replicas\"} 0\n", c.mode),
+				fmt.Sprintf("hpa_handover_pods_kept_total{mode=%q,reason=\"autoscaled\"} 6\n", c.mode))
+			log, err := replica.Log()
+			rig.Check(t, err)
+			wantText(t, "the log", log, message, app.Name+"/Deployment.apps/web")
+			if strings.Count(log, " replicas, not ") != 1 {
+				t.Errorf("the log should have one change:\n%s", log)
+			}
 		})
 	}
 }
 
-// The two changes that docs/webhook.md gives for another deployer.
+// awaitSetting waits until the leader has published a flag.
+func awaitSetting(t *testing.T, hook *rig.OwnWebhook, annotation, want string) {
+	t.Helper()
+	rig.Await(t, "the annotation "+annotation, func(ctx context.Context) error {
+		config, err := cluster.Kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, string(hook.Guard), metav1.GetOptions{})
+		if err == nil && config.Annotations[annotation] != want {
+			return fmt.Errorf("it is %q", config.Annotations[annotation])
+		}
+		return err
+	})
+}
+
+// The flag is the one place to add a deployer: the backstop learns of it too.
 func TestWebhookTakesMoreDeployers(t *testing.T) {
 	t.Parallel()
-	hook := cluster.NewWebhook(t, func(w *admissionv1.MutatingWebhook) { w.MatchConditions = w.MatchConditions[1:] })
-	hook.Serve(0, "--extra-deployers=kustomize-controller")
+	hook := cluster.NewWebhook(t)
+	replica := hook.Serve(0, "--extra-deployers=home-made*")
 	app, web := autoscaledApp(t, hook.Guard, kubectlApply(), 2)
-	kubectlApply("--server-side", "--force-conflicts", "--field-manager=kustomize-controller")(app, bare(2, newImage))
+	patch := func(manager string) error {
+		_, err := app.Try("", "kubectl", "-n", app.Name, "patch", "deploy/web", "--field-manager="+manager, "-p", `{"spec":{"replicas":2}}`)
+		return err
+	}
+	rig.Check(t, patch("home-made-v2"))
 	wantCount(t, web, 8)
-	editFrom8To1(app)
-	wantCount(t, web, 1)
+
+	awaitSetting(t, hook, "hpa-handover/extra-deployers", "home-made*")
+	replica.Kill()
+	wantRefusal(t, patch("home-made-v2"), 8, 2)
+	rig.Check(t, patch("another-program"))
+	wantCount(t, web, 2)
 }

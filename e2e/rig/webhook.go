@@ -27,7 +27,7 @@ const (
 )
 
 // The changes to the webhook's manifests: it selects namespaces by label, its Service leads to a process, and a busy
-// machine cannot make it time out. The node runs no pod of the Deployment.
+// machine cannot make it time out. The node runs no pod of the Deployment. A control's namespace pays for no policy.
 const webhookOverlay = `
 resources: [%s]
 patches:
@@ -36,6 +36,12 @@ patches:
       - {op: add, path: /webhooks/0/namespaceSelector/matchExpressions/-, value: {key: guard, operator: In, values: [%s]}}
       - {op: add, path: /webhooks/0/clientConfig/service/port, value: %d}
       - {op: replace, path: /webhooks/0/timeoutSeconds, value: 30}
+  - target: {kind: ValidatingAdmissionPolicyBinding, name: hpa-handover-backstop}
+    patch: |
+      - {op: add, path: /spec/matchResources, value: {namespaceSelector: {matchExpressions: [{key: guard, operator: In, values: [%[2]s]}]}}}
+  - target: {kind: ValidatingAdmissionPolicyBinding, name: hpa-handover-account}
+    patch: |
+      - {op: add, path: /spec/matchResources, value: {namespaceSelector: {matchExpressions: [{key: guard, operator: NotIn, values: [""]}]}}}
   - target: {kind: Service}
     patch: |
       - {op: replace, path: /spec, value: {type: ExternalName, externalName: 127.0.0.1}}

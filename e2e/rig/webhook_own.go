@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -27,7 +28,30 @@ type OwnWebhook struct {
 	replicas []*Replica
 }
 
-// NewWebhook copies the shared webhook's configuration, with the test's own changes.
+// ownObjects give a copy of the configuration its backstop, and the webhook's account its rights to the copy.
+const ownObjects = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: hpa-handover-backstop, validationActions: [Deny], paramRef: {name: %[1]s, parameterNotFoundAction: Allow}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: %[1]s}
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [%[1]s]
+    verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: %[1]s}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s}
+subjects: [{kind: ServiceAccount, name: hpa-handover-webhook, namespace: hpa-handover}]
+`
+
+// NewWebhook copies the shared webhook's configuration, with the test's own changes. The copy is named as its Guard.
 func (c *Cluster) NewWebhook(t testing.TB, changes ...func(*admissionv1.MutatingWebhook)) *OwnWebhook {
 	t.Helper()
 	port := nextPort()
@@ -48,8 +72,12 @@ func (c *Cluster) NewWebhook(t testing.TB, changes ...func(*admissionv1.Mutating
 	}
 	_, err = configurations.Create(t.Context(), config, metav1.CreateOptions{})
 	Check(t, err)
+	c.Must(t, fmt.Sprintf(ownObjects, w.Guard), "kubectl", "create", "-f", "-")
 	t.Cleanup(func() {
-		Check(t, configurations.Delete(context.Background(), config.Name, metav1.DeleteOptions{}))
+		c.Must(t, fmt.Sprintf(ownObjects, w.Guard), "kubectl", "delete", "--wait=false", "-f", "-")
+		if err := configurations.Delete(context.Background(), config.Name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+			Check(t, err)
+		}
 		Check(t, service.Close())
 	})
 	return w
@@ -95,7 +123,7 @@ func (w *OwnWebhook) Start(apiPort int, flags ...string) *Replica {
 	log, err := os.Create(r.log)
 	Check(w.t, err)
 	defer log.Close()
-	cmd := exec.Command(WebhookName, append(args, flags...)...)
+	cmd := exec.Command(WebhookName, slices.Concat(args, []string{"--configuration=" + string(w.Guard)}, flags)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = env, log, log
 	Check(w.t, cmd.Start())
 	// Wait's error is the signal.
