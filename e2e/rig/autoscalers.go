@@ -19,7 +19,20 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-var realAutoscalers = flag.Bool("autoscalers", false, "run Argo Rollouts, KEDA and a metrics API too")
+var (
+	realAutoscalers = flag.Bool("autoscalers", false, "run Argo Rollouts, KEDA and a metrics API too")
+	kedaAlone       = flag.Bool("keda", false, "run KEDA too, but neither Argo Rollouts nor a metrics API for CPU")
+)
+
+func realKEDA() bool { return *realAutoscalers || *kedaAlone }
+
+// hpaPeriod is short, so that tests wait less. KEDA alone runs beside hundreds of HPAs, and has Kubernetes' default.
+func hpaPeriod() time.Duration {
+	if *kedaAlone {
+		return 15 * time.Second
+	}
+	return 3 * time.Second
+}
 
 // Ports on the private loopback. The defaults of Rollouts and KEDA are taken by Argo CD, or by each other.
 const (
@@ -31,7 +44,7 @@ const (
 
 // Autoscalers are the real Argo Rollouts controller, real KEDA, and the metrics that drive them and the HPA.
 type Autoscalers struct {
-	// RolloutsVersion and KEDAVersion are such as v1.10.1.
+	// RolloutsVersion and KEDAVersion are such as v1.10.1. The first is empty under the flag -keda.
 	RolloutsVersion, KEDAVersion string
 
 	metrics   *metricsServer
@@ -92,48 +105,56 @@ func (c *Cluster) aggregationFlags() ([]string, error) {
 }
 
 func (c *Cluster) startAutoscalers() (err error) {
-	if !*realAutoscalers {
+	if !realKEDA() {
 		return nil
 	}
 	a := &Autoscalers{}
-	if a.RolloutsVersion, err = c.installCRDs("rollouts-controller", "--kustomize"); err != nil {
+	if *realAutoscalers {
+		a.RolloutsVersion, err = c.installCRDs("rollouts-controller", "--kustomize")
+		if err != nil {
+			return err
+		}
+	}
+	a.KEDAVersion, err = c.installCRDs("keda", "--filename")
+	if err != nil {
 		return err
 	}
-	if a.KEDAVersion, err = c.installCRDs("keda", "--filename"); err != nil {
-		return err
-	}
-	if a.pods, err = watchReadyPods(c.Node.pods); err != nil {
+	a.pods, err = watchReadyPods(c.Node.pods)
+	if err != nil {
 		return err
 	}
 	a.workloads = cacheWorkloads(c.Dynamic)
-	if a.metrics, err = c.serveMetrics(); err != nil {
+	a.metrics, err = c.serveMetrics()
+	if err != nil {
 		return err
 	}
 	if err := c.startControllers(); err != nil {
 		return err
 	}
-	for _, api := range []struct {
-		service, group string
-		port           int
-	}{{"metrics", "metrics.k8s.io", metricsPort}, {"keda", "external.metrics.k8s.io", kedaAdapterPort}} {
-		if _, err := c.Try(fmt.Sprintf(aggregatedAPI, api.service, api.group, api.port), "kubectl", "apply", "-f", "-"); err != nil {
-			return err
-		}
-		if err := await(api.group, func(ctx context.Context) error {
-			return c.Kube.Discovery().RESTClient().Get().AbsPath("/apis", api.group, "v1beta1").Do(ctx).Error()
-		}); err != nil {
+	if *realAutoscalers {
+		if err := c.aggregate("metrics", "metrics.k8s.io", metricsPort); err != nil {
 			return err
 		}
 	}
 	c.Autoscalers = a
-	return nil
+	return c.aggregate("keda", "external.metrics.k8s.io", kedaAdapterPort)
+}
+
+// aggregate has the API server pass an API group on to a port, and waits until it does.
+func (c *Cluster) aggregate(service, group string, port int) error {
+	if _, err := c.Try(fmt.Sprintf(aggregatedAPI, service, group, port), "kubectl", "apply", "-f", "-"); err != nil {
+		return err
+	}
+	return await(group, func(ctx context.Context) error {
+		return c.Kube.Discovery().RESTClient().Get().AbsPath("/apis", group, "v1beta1").Do(ctx).Error()
+	})
 }
 
 // installCRDs replaces the stand-ins with the CRDs that lie beside a program, and returns the program's version.
 func (c *Cluster) installCRDs(program, kubectlFlag string) (version string, err error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return "", fmt.Errorf("%w; run the suite with make e2e-autoscalers", err)
+		return "", fmt.Errorf("%w; run the suite with make, which builds it", err)
 	}
 	dir := filepath.Dir(path)
 	if _, err := c.Try("", "kubectl", "apply", "--server-side", "--force-conflicts", kubectlFlag, filepath.Join(dir, "crds")); err != nil {
@@ -148,7 +169,7 @@ func (c *Cluster) installCRDs(program, kubectlFlag string) (version string, err 
 func (c *Cluster) startControllers() error {
 	env := []string{"KUBECONFIG=" + c.Kubeconfig, "WATCH_NAMESPACE=", "POD_NAMESPACE=default", "KEDA_CLUSTER_OBJECT_NAMESPACE=default"}
 	certificates := c.file("aggregation")
-	for program, args := range map[string][]string{
+	programs := map[string][]string{
 		"rollouts-controller": {"--leader-elect=false", "--metricsPort=7090", "--healthzPort=7091", "--qps=500", "--burst=500", "--loglevel=warn"},
 		"keda": {
 			"--cert-dir=" + certificates, "--metrics-service-bind-address=" + kedaGRPCAddress,
@@ -160,7 +181,11 @@ func (c *Cluster) startControllers() error {
 			"--bind-address=127.0.0.1", fmt.Sprint("--secure-port=", kedaAdapterPort), "--port=7092",
 			"--authentication-kubeconfig=" + c.Kubeconfig, "--authorization-kubeconfig=" + c.Kubeconfig, "--lister-kubeconfig=" + c.Kubeconfig,
 		},
-	} {
+	}
+	if !*realAutoscalers {
+		delete(programs, "rollouts-controller")
+	}
+	for program, args := range programs {
 		if err := c.serve(program, env, program, args...); err != nil {
 			return err
 		}

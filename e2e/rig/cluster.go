@@ -25,6 +25,8 @@ const (
 	APIPort = 6443
 	// ArgoUser is the name that Argo CD's controller has in a stock install.
 	ArgoUser = "system:serviceaccount:argocd:argocd-application-controller"
+	// FluxUser is the name that Flux's kustomize-controller has in a stock install.
+	FluxUser = "system:serviceaccount:flux-system:kustomize-controller"
 )
 
 // Cluster is the running control plane.
@@ -39,8 +41,10 @@ type Cluster struct {
 	Node       *Node
 	// ArgoDir holds Argo CD's program and its manifests folder.
 	ArgoDir string
-	// Autoscalers is nil unless the flag -autoscalers is given.
+	// Autoscalers is nil unless the flag -autoscalers or -keda is given.
 	Autoscalers *Autoscalers
+	// FluxVersion is that of kustomize-controller, such as v1.9.6. It is empty unless the flag -flux is given.
+	FluxVersion string
 
 	state, logs string
 	// extraFlags come last in the command of the server that they are listed under.
@@ -71,7 +75,7 @@ func start(dir string) (*Cluster, error) {
 	if os.Getenv(guestVariable) != "" {
 		return c, c.startWithGuest()
 	}
-	for _, step := range []func() error{c.writeCredentials, c.startKubernetes, c.startNode, c.startArgo, c.startAutoscalers} {
+	for _, step := range []func() error{c.writeCredentials, c.startKubernetes, c.startNode, c.startArgo, c.startAutoscalers, c.startFlux} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -89,7 +93,7 @@ func (c *Cluster) writeCredentials() error {
 		return err
 	}
 	files := map[string]string{"tls.crt": string(certificate), "tls.key": string(key), "accounts.key": string(accountKey)}
-	for file, user := range map[string]string{"admin": "admin", "controllers": "system:kube-controller-manager", "argo": ArgoUser} {
+	for file, user := range map[string]string{"admin": "admin", "controllers": "system:kube-controller-manager", "argo": ArgoUser, "flux": FluxUser} {
 		token := rand.Text()
 		files["tokens.csv"] += fmt.Sprintf("%s,%s,%s,system:masters\n", token, user, file)
 		config, err := clientcmd.Write(clientapi.Config{
@@ -133,8 +137,13 @@ func (c *Cluster) startKubernetes() error {
 		"--service-account-key-file=" + c.file("accounts.key"), "--service-account-signing-key-file=" + c.file("accounts.key"),
 		"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true",
 	}
+	audit, err := c.auditFlags()
+	if err != nil {
+		return err
+	}
+	flags = append(flags, audit...)
 	controllers := "deployment,replicaset,statefulset,job,horizontalpodautoscaling,garbagecollector,namespace,serviceaccount,resourcequota"
-	if *realAutoscalers {
+	if realKEDA() {
 		aggregation, err := c.aggregationFlags()
 		if err != nil {
 			return err
@@ -151,7 +160,7 @@ func (c *Cluster) startKubernetes() error {
 	}
 	return c.serve("kube-controller-manager", nil, "kube-controller-manager",
 		"--kubeconfig="+c.file("controllers.kubeconfig"), "--leader-elect=false", "--secure-port=0",
-		"--kube-api-qps=500", "--kube-api-burst=500", "--horizontal-pod-autoscaler-sync-period=3s",
+		"--kube-api-qps=500", "--kube-api-burst=500", "--horizontal-pod-autoscaler-sync-period="+hpaPeriod().String(),
 		"--controllers="+controllers)
 }
 

@@ -26,6 +26,8 @@ type Release struct {
 	ByManager bool
 	// DiffWithWebhooks is server-side diff that includes what webhooks change. It needs no diff rule, and gets none.
 	DiffWithWebhooks bool
+	// NoDiffRule leaves out the rule that an app under the webhook is otherwise given.
+	NoDiffRule bool
 
 	ServerSide, ServerSideDiff, Replace, CreateNamespace bool
 	// Options are further sync options, such as PruneLast=true.
@@ -110,7 +112,7 @@ func (a *App) Application(r Release, revision string) map[string]any {
 	} else {
 		spec["sources"] = sources
 	}
-	if rules := append(a.diffRule(), r.respectRule()...); len(rules) > 0 && !r.DiffWithWebhooks {
+	if rules := append(a.diffRule(), r.respectRule()...); len(rules) > 0 && !r.DiffWithWebhooks && !r.NoDiffRule {
 		spec["ignoreDifferences"] = rules
 	}
 	annotations := object{}

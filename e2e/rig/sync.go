@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Operation is a sync, as Argo CD reports it.
@@ -52,7 +53,8 @@ type application struct {
 	Status    struct {
 		OperationState Operation `json:"operationState"`
 		Sync           struct {
-			Status string `json:"status"`
+			Status   string `json:"status"`
+			Revision string `json:"revision"`
 		} `json:"sync"`
 		Conditions []struct {
 			Message string `json:"message"`
@@ -71,7 +73,9 @@ func (a *App) read(ctx context.Context) (application, error) {
 
 func (a *App) annotate(key, value string) {
 	a.T.Helper()
-	a.Kubectl("", "annotate", "--namespace=argocd", "--overwrite", "application/"+a.Name, key+"="+value)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
+	_, err := a.applications().Patch(a.T.Context(), a.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	Check(a.T, err)
 }
 
 // awaitArgo waits until the Application is as wanted.
@@ -132,6 +136,30 @@ func (a *App) StartAs(manifest map[string]any, r Release, revision string) func(
 			return nil
 		})
 		return op
+	}
+}
+
+// Push commits a release and leaves the rest to automated sync. The function that it returns waits until Argo CD has
+// synced the commit, or has found nothing in it to sync. A sync that fails ends the test.
+func (a *App) Push(r Release) (await func()) {
+	a.T.Helper()
+	r.Automated = true
+	revision := a.Commit(r.Files)
+	a.StartAs(a.Application(r, revision), r, revision)
+	return func() {
+		a.T.Helper()
+		a.awaitArgo("Argo CD to take up the commit of "+a.Name, func(app application) error {
+			op, status := app.Status.OperationState, app.Status.Sync
+			tried := op.SyncResult.Revision == revision
+			if tried && (op.Phase == "Failed" || op.Phase == "Error") {
+				a.T.Fatalf("the sync did not succeed: %v", op)
+			}
+			needless := !tried && app.Operation == nil && status.Revision == revision && status.Status == "Synced"
+			if needless || tried && op.Succeeded() {
+				return nil
+			}
+			return fmt.Errorf("it is %s; %v\nconditions: %v", status.Status, op, app.Status.Conditions)
+		})
 	}
 }
 

@@ -2,8 +2,10 @@ package rig
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -103,15 +105,44 @@ func (w *Workload) KeepScaling(interval time.Duration, next func() int64) (stop 
 // AwaitRollout waits until a Deployment or StatefulSet has n ready pods, all of the current template.
 func (w *Workload) AwaitRollout(n int64) {
 	w.app.T.Helper()
-	Await(w.app.T, fmt.Sprintf("%d new pods of %s", n, w.name), func(context.Context) error {
+	Await(w.app.T, fmt.Sprintf("%d new pods of %s", n, w.name), func(context.Context) error { return rolledOut(w.Get(), n) })
+}
+
+// AwaitAnyRollout is AwaitRollout for whatever count the workload has.
+func (w *Workload) AwaitAnyRollout() {
+	w.app.T.Helper()
+	Await(w.app.T, "the rollout of "+w.name, func(context.Context) error {
 		obj := w.Get()
-		for field, want := range map[string]int64{"observedGeneration": obj.GetGeneration(), "replicas": n, "updatedReplicas": n, "availableReplicas": n} {
-			if got, _, _ := unstructured.NestedInt64(obj.Object, "status", field); got != want {
-				return fmt.Errorf("status.%s is %d, not %d", field, got, want)
-			}
-		}
-		return nil
+		return rolledOut(obj, replicas(obj))
 	})
+}
+
+func rolledOut(obj *unstructured.Unstructured, n int64) error {
+	if replicas(obj) != n {
+		return fmt.Errorf("spec.replicas is %d, not %d", replicas(obj), n)
+	}
+	for field, want := range map[string]int64{"observedGeneration": obj.GetGeneration(), "replicas": n, "updatedReplicas": n, "availableReplicas": n} {
+		if got, _, _ := unstructured.NestedInt64(obj.Object, "status", field); got != want {
+			return fmt.Errorf("status.%s is %d, not %d", field, got, want)
+		}
+	}
+	return nil
+}
+
+// CountOwners names the field managers that own spec.replicas.
+func (w *Workload) CountOwners() []string {
+	w.app.T.Helper()
+	var owners []string
+	for _, entry := range w.Get().GetManagedFields() {
+		var fields object
+		if entry.FieldsV1 != nil {
+			Check(w.app.T, json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields))
+		}
+		if _, owns, _ := unstructured.NestedFieldNoCopy(fields, "f:spec", "f:replicas"); owns {
+			owners = append(owners, entry.Manager)
+		}
+	}
+	return owners
 }
 
 // Sample is a value that spec.replicas took.
@@ -135,6 +166,15 @@ func (t Trace) Counts() []int64 {
 		counts[i] = s.Count
 	}
 	return counts
+}
+
+// String is such as "8→2→8".
+func (t Trace) String() string {
+	counts := make([]string, len(t))
+	for i, s := range t {
+		counts[i] = fmt.Sprint(s.Count)
+	}
+	return strings.Join(counts, "→")
 }
 
 // Fall returns the first fall that Scale did not write, such as "8→1", or "".
