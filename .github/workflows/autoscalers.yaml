@@ -7,7 +7,11 @@ on:
 permissions:
   contents: read
 jobs:
-  migrations:
+  measure:
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [e2e-autoscalers, e2e-life]
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
@@ -20,11 +24,11 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/hpa-handover
-          key: autoscalers-${{ hashFiles('mk/*.mk', 'Dockerfile', 'e2e/*/*/go.sum') }}
+          key: ${{ matrix.target }}-${{ hashFiles('mk/*.mk', 'Dockerfile', 'e2e/*/*/go.sum') }}
       - name: Allow the user namespace that the suite runs in
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       # A controller may ask for a newer Go than the project does.
-      - run: make e2e-autoscalers
+      - run: make ${{ matrix.target }}
         env:
           GOTOOLCHAIN: auto
       - name: Show how the measured table differs from the committed one
