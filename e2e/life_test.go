@@ -16,6 +16,8 @@ const (
 	owedTime = 180 * time.Second
 	// quietTime is how long Argo CD and Flux must send no write in the end.
 	quietTime = 20 * time.Second
+	// staleTime comes before that. Straight after a sync, Argo CD may compare its old cache, and self-heal once more.
+	staleTime = 10 * time.Second
 	// slowStart is longer than the grace.
 	slowStart = 70 * time.Second
 	// busyCells bounds the cells that are at work. All the others only wait.
@@ -170,6 +172,7 @@ func (c *lifeCell) watch() {
 	} else {
 		c.awaitOwed()
 		c.web.AwaitAnyRollout()
+		time.Sleep(staleTime)
 	}
 	c.pipeline.awaitContent()
 	quietSince := time.Now()
