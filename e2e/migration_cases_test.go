@@ -34,8 +34,6 @@ func anyProduct(how migrationApproach) bool           { return how.plugin || how
 func anyGuard(how migrationApproach) bool             { return how.guard != rig.NoGuard }
 func withPlugin(how migrationApproach) bool           { return how.plugin }
 func pluginAlone(how migrationApproach) bool          { return how.plugin && !anyGuard(how) }
-func pluginAndGuard(how migrationApproach) bool       { return how.plugin && anyGuard(how) }
-func webhookOnly(how migrationApproach) bool          { return !how.plugin && withWebhook(how) }
 func withWebhook(how migrationApproach) bool          { return how.guard == rig.Webhook }
 func pluginWithoutWebhook(how migrationApproach) bool { return how.plugin && !withWebhook(how) }
 
@@ -62,9 +60,8 @@ type migration struct {
 	// keepsZero are those that must start no pod until there is load.
 	keepsZero approachFilter
 	// finding is what check --base and plan must both report for the approaches in found.
-	// planFinding is plan's id for it, where that differs.
-	finding, planFinding string
-	found                approachFilter
+	finding string
+	found   approachFilter
 	// controlFalls is set if the row would prove nothing unless the control went below floor.
 	controlFalls bool
 }
@@ -96,13 +93,6 @@ var migrations = func() []migration {
 		m.floor, m.holds, m.controlFalls = 8, anyProduct, true
 		return busy(m)
 	}
-	// swap is a release that changes the autoscaler. Argo CD prunes the old one, then applies the workload, and only
-	// then the new one. So the webhook alone sees no autoscaler, and lets Git's count through.
-	swap := func(m migration) migration {
-		m = release(m)
-		m.holds, m.finding, m.planFinding, m.found = withPlugin, "replicas-set", "count-falls", webhookOnly
-		return m
-	}
 	kedaToHPA := func(m migration) migration {
 		m.before, m.after, m.final = web.withKEDA(fromZero), web.at(2).withHPA(), 2
 		return m
@@ -126,8 +116,8 @@ var migrations = func() []migration {
 			},
 		}),
 		release(migration{id: "blue-green", name: "A blue-green release", before: service + blueGreen.withHPA(), after: service + blueGreen.at(2).withHPA()}),
-		swap(migration{id: "hpa-to-keda", name: "From an HPA to KEDA", before: web.withHPA(), after: web.at(2).withKEDA(fromTwo)}),
-		swap(migration{id: "keda-to-hpa", name: "From KEDA to an HPA", before: web.withKEDA(fromTwo), after: web.at(2).withHPA()}),
+		release(migration{id: "hpa-to-keda", name: "From an HPA to KEDA", before: web.withHPA(), after: web.at(2).withKEDA(fromTwo)}),
+		release(migration{id: "keda-to-hpa", name: "From KEDA to an HPA", before: web.withKEDA(fromTwo), after: web.at(2).withHPA()}),
 		release(migration{
 			id: "paused-at-eight", name: "A release while KEDA is paused at 8", before: web.withKEDA(fromTwo), after: web.at(2).withKEDA(fromTwo),
 			prepare: pause("autoscaling.keda.sh/paused=true", 8),
@@ -143,16 +133,16 @@ var migrations = func() []migration {
 		{
 			id: "zero-and-back", name: "A release at KEDA's zero, then load", before: web.withKEDA(fromZero), after: web.at(2).withKEDA(fromZero),
 			load: 8, start: 8, prepare: func(c *migrationCell) int64 { c.app.SetLoad(0); return 0 }, loadAfter: 8, final: 8,
-			keepsZero: withPlugin,
+			keepsZero: anyProduct,
 		},
 		{
 			id: "paused-at-zero", name: "A release while KEDA is paused at 0", before: web.withKEDA(paused), after: web.at(2).withKEDA(paused),
-			load: 8, keepsZero: withPlugin,
+			load: 8, keepsZero: anyProduct,
 		},
 		{
 			id: "paused-adopted-without-hook", name: "The same, on adoption, in a sync that skips the hook", adopts: true, skipsHook: true,
 			before: web.asking(4).withKEDA(fromTwo), after: web.asking(4).at(2).withKEDA(fromTwo),
-			load: 8, start: 8, prepare: pause(pausedReplicas+"=0", 0), keepsZero: pluginAndGuard,
+			load: 8, start: 8, prepare: pause(pausedReplicas+"=0", 0), keepsZero: anyGuard,
 		},
 		kedaToHPA(migration{id: "keda-to-hpa-at-zero", name: "From KEDA at 0 to an HPA"}),
 		kedaToHPA(migration{id: "keda-to-hpa-at-zero-adopted", name: "The same, on adoption", adopts: true}),

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -40,7 +39,7 @@ func (c *migrationCell) last() int64   { return c.pods[len(c.pods)-1] }
 func (c *migrationCell) stopped() bool { return c.check.status == 1 && c.plan.status == 1 }
 
 func (c *migrationCell) planFinds() bool {
-	return slices.Contains(c.plan.findingIDs(), cmp.Or(c.planFinding, c.finding))
+	return slices.Contains(c.plan.findingIDs(), c.finding)
 }
 
 // TestMigrations writes its table in docs/measurements.md, if every cell is run. A cell that fails is marked there.

@@ -91,6 +91,17 @@ func TestWebhookUnderArgoCD(t *testing.T) {
 		live[0].AwaitRollout(0)
 	})
 
+	side(t, "the diff rule beside IncludeMutationWebhook is OutOfSync for good", func(t *testing.T) {
+		app, live := scaledApp(t, rig.Webhook, git2)
+		release := native(git2)
+		release.DiffWithWebhooks = true
+		releases(app, live, release)
+		live[0].AwaitRollout(8)
+		app.AwaitStatus("OutOfSync")
+		app.MustSync(release)
+		app.AwaitStatus("OutOfSync")
+	})
+
 	side(t, "a resize with no autoscaler", func(t *testing.T) {
 		app := cluster.NewApp(t, rig.Webhook)
 		app.MustSync(rig.Release{Files: repo(unscaled5)})

@@ -22,7 +22,9 @@ type arm struct {
 	counts func(turn int64) (asked, stored int64)
 	// autoscaled gives each workload an HPA. handedOver gives it our label.
 	autoscaled, handedOver bool
-	took                   []time.Duration
+	// byOperator applies all but the selector under another name, and so is no deployer.
+	byOperator bool
+	took       []time.Duration
 }
 
 const startCount = 100
@@ -33,9 +35,14 @@ func (a *arm) release(name string, turn, asked, want int64) time.Duration {
 	if a.handedOver {
 		manifest = strings.Replace(manifest, `"labels": {`, `"labels": {"hpa-handover/autoscaled": "true", `, 1)
 	}
+	manager := "argocd-controller"
+	if a.byOperator && turn > 0 {
+		manager = "operator"
+		manifest = strings.Replace(manifest, fmt.Sprintf(`"selector": {"matchLabels": {"app": %q}},`, name), "", 1)
+	}
 	began := time.Now()
 	stored, err := cluster.Kube.AppsV1().Deployments(a.app.Name).Patch(a.app.T.Context(), name, types.ApplyPatchType, []byte(manifest),
-		metav1.PatchOptions{FieldManager: "argocd-controller", Force: new(true)})
+		metav1.PatchOptions{FieldManager: manager, Force: new(true)})
 	took := time.Since(began)
 	if err != nil || int64(*stored.Spec.Replicas) != want {
 		a.app.T.Fatalf("%s: %s does not have %d pods: %v", a.name, name, want, err)
@@ -47,17 +54,23 @@ func (a *arm) medianMilliseconds() float64 {
 	return slices.Sorted(slices.Values(a.took))[len(a.took)/2].Seconds() * 1000
 }
 
-// BenchmarkWebhook times writes beside 10,000 HPAs.
+// BenchmarkWebhook times writes beside 10,000 autoscaled Deployments.
 func BenchmarkWebhook(b *testing.B) {
 	const workloads = 50
 	asks := func(asked int64) func(int64) (int64, int64) {
 		return func(int64) (int64, int64) { return asked, startCount }
 	}
+	resizes := func(turn int64) (int64, int64) {
+		count := startCount - 1 - turn%2
+		return count, count
+	}
 	arms := []*arm{
 		{name: "none", app: cluster.NewApp(b, rig.NoGuard), counts: asks(startCount), autoscaled: true},
 		{name: "spared", app: cluster.NewApp(b, rig.Webhook), counts: asks(startCount), autoscaled: true},
 		// The webhook is called, and changes nothing: what the call itself costs.
-		{name: "allowed", app: cluster.NewApp(b, rig.Webhook), counts: func(turn int64) (int64, int64) { n := max(startCount-turn, 0); return n, n }},
+		{name: "allowed", app: cluster.NewApp(b, rig.Webhook), counts: resizes, byOperator: true},
+		// It only records the new count.
+		{name: "resized", app: cluster.NewApp(b, rig.Webhook), counts: resizes},
 		{name: "handed-over", app: cluster.NewApp(b, rig.Webhook), counts: asks(1), handedOver: true},
 		{name: "autoscaled", app: cluster.NewApp(b, rig.Webhook), counts: asks(2), autoscaled: true},
 	}
@@ -66,13 +79,16 @@ func BenchmarkWebhook(b *testing.B) {
 		arms[0].app.CreateNamespace(fmt.Sprint("fleet-", i), nil)
 	}
 	hpas := resourceOf("autoscaling/v2", "HorizontalPodAutoscaler")
-	createFleet(b, hpas, fleetHPA)
-	createFleet(b, hpas, strings.ReplaceAll(fleetHPA, "%[1]q", `"%[1]s-canary"`))
+	for _, name := range []string{"%[1]q", `"%[1]s-canary"`} {
+		createFleet(b, hpas, strings.ReplaceAll(fleetHPA, "%[1]q", name))
+		createFleet(b, resourceOf("apps/v1", "Deployment"), strings.ReplaceAll(fleetDeployment, "%[1]q", name))
+	}
 
 	name := func(i int) string { return fmt.Sprint("web-", i) }
 	for _, a := range arms {
 		for i := range workloads {
-			if a.release(name(i), 0, startCount, startCount); a.autoscaled {
+			a.release(name(i), 0, startCount, startCount)
+			if a.autoscaled {
 				subject{app: a.app, kind: "Deployment", name: name(i)}.autoscale("HorizontalPodAutoscaler", startCount)
 			}
 		}
@@ -91,6 +107,11 @@ func BenchmarkWebhook(b *testing.B) {
 		return err
 	})
 	ready := time.Since(began)
+	// It lists the workloads once it is ready.
+	for range 50 {
+		time.Sleep(200 * time.Millisecond)
+		peak = max(peak, cold.ResidentMiB(b))
+	}
 	cold.Kill()
 
 	for turn := int64(1); b.Loop(); turn++ {

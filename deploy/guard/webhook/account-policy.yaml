@@ -23,7 +23,7 @@ spec:
   matchConditions:
     # In any namespace, and with any prefix or suffix that Kustomize has given it.
     - name: the-webhooks-account
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*hpa-handover-webhook')
+      expression: request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:.*hpa-handover-webhook')
   variables:
     - name: before
       expression: dyn(oldObject.metadata).?annotations.orValue({})
@@ -64,7 +64,7 @@ spec:
         operations: [UPDATE]
   matchConditions:
     - name: the-webhooks-account
-      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:.*hpa-handover-webhook')
+      expression: request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:.*hpa-handover-webhook')
   variables:
     - name: before
       expression: dyn(oldObject.metadata).?annotations.orValue({})
