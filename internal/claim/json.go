@@ -2,7 +2,8 @@ package claim
 
 import (
 	"bytes"
-	"encoding/json"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // object keeps its values as text, so that large integers and escapes survive an edit.

@@ -3,11 +3,12 @@ package guard
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -22,17 +23,20 @@ type Object struct {
 	Claims claim.Claims
 
 	// spec lacks the count. Its values are compared as text: the API server always encodes one value in the same way.
-	spec map[string]json.RawMessage
+	spec map[string]jsontext.Value
 }
+
+// FromAPIServer spares the decoder its checks of what the API server has encoded.
+var FromAPIServer = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // ReadObject decodes a workload as the API server sends it.
 func ReadObject(text []byte, deployers deployer.Table) (*Object, error) {
 	var decoded struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        metav1.ObjectMeta          `json:"metadata"`
-		Spec            map[string]json.RawMessage `json:"spec"`
+		metav1.TypeMeta
+		Metadata metav1.ObjectMeta         `json:"metadata"`
+		Spec     map[string]jsontext.Value `json:"spec"`
 	}
-	if err := json.Unmarshal(text, &decoded); err != nil {
+	if err := json.Unmarshal(text, &decoded, FromAPIServer); err != nil {
 		return nil, err
 	}
 	if decoded.Spec == nil {
@@ -64,7 +68,7 @@ func (o *Object) ReferencedDeployment(namespace string) (transform.Ref, bool) {
 }
 
 func (o *Object) sameSpec(other *Object) bool {
-	return maps.EqualFunc(o.spec, other.spec, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
+	return maps.EqualFunc(o.spec, other.spec, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) })
 }
 
 // lastAppliedBy returns the ask in last-applied, if a field manager's client-side apply wrote that.
@@ -87,7 +91,7 @@ func (o *Object) missedARelease(deployers deployer.Table) bool {
 // digest changes with each release that asks for other pods or another count, and not when a deployer repeats itself.
 func (o *Object) digest() [sha256.Size]byte {
 	// The values came from the decoder, so they encode.
-	spec, _ := json.Marshal(o.spec)
+	spec, _ := json.Marshal(o.spec, FromAPIServer, json.Deterministic(true))
 	return sha256.Sum256(fmt.Append(spec, o.UID, o.Claims.Record.Asked))
 }
 

@@ -33,12 +33,12 @@ func BenchmarkReview(b *testing.B) {
 	body := encode(b, admissionv1.AdmissionReview{Request: &req})
 
 	h, _ := testHandler(ModeKeep, underHPA)
-	server := h.webhook()
 	b.Run("answer", func(b *testing.B) {
 		for b.Loop() {
 			r, w := httptest.NewRequest(http.MethodPost, Path, bytes.NewReader(body)), httptest.NewRecorder()
 			r.Header.Set("Content-Type", "application/json")
-			if server.ServeHTTP(w, r); !bytes.Contains(w.Body.Bytes(), []byte("JSONPatch")) {
+			h.ServeHTTP(w, r)
+			if !bytes.Contains(w.Body.Bytes(), []byte("JSONPatch")) {
 				b.Fatal(w.Body)
 			}
 		}

@@ -32,21 +32,6 @@ type handler struct {
 	reapplied func(workload transform.Ref)
 }
 
-func (h *handler) webhook() http.Handler {
-	// A recovered panic would deny the write. A dropped connection leaves it to the backstop.
-	hook := &admission.Webhook{Handler: h, RecoverPanic: new(false)}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The API server says how long it waits. Our own requests get a third, which leaves time to answer without them.
-		timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
-		if err != nil {
-			timeout = 3 * time.Second
-		}
-		ctx, cancel := context.WithTimeout(r.Context(), timeout/3)
-		defer cancel()
-		hook.ServeHTTP(w, r.WithContext(ctx))
-	})
-}
-
 // Handle answers one review.
 func (h *handler) Handle(ctx context.Context, req admission.Request) admission.Response {
 	if req.UID == "" {
@@ -58,7 +43,7 @@ func (h *handler) Handle(ctx context.Context, req admission.Request) admission.R
 	}
 	response, err := h.answer(ctx, &req.AdmissionRequest)
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Cannot read the write, so it goes through unchanged")
+		log.FromContext(ctx).Error(err, "Cannot read the write, so it goes through unchanged", "kind", req.Kind.Kind, "namespace", req.Namespace, "name", req.Name)
 		return admission.Allowed("")
 	}
 	return response

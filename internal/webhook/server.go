@@ -32,7 +32,7 @@ func addServer(mgr manager.Manager, s settings, cluster *live.Cluster, h *handle
 		return err
 	}
 	server := webhook.NewServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){keeper.Configure, budget.Configure}})
-	server.Register(Path, budget.Limit(h.webhook()))
+	server.Register(Path, budget.Limit(h))
 	server.Register(reach.Path, prober)
 
 	// The port stays closed until the autoscalers and the off switch are known.

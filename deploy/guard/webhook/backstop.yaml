@@ -30,6 +30,14 @@ spec:
     - name: lowers-the-count
       expression: >-
         object.?spec.?replicas.orValue(1) < oldObject.?spec.?replicas.orValue(1) && !request.?dryRun.orValue(false)
+    # This only spares a plain resize the cost of all that follows.
+    - name: may-be-autoscaled
+      expression: >-
+        object.?spec.?replicas.orValue(1) == 1 ||
+        object.metadata.?annotations[?'hpa-handover/mode'].hasValue() ||
+        oldObject.metadata.?annotations[?'hpa-handover/replicas'].orValue('').contains('kept=') ||
+        dyn(oldObject.metadata).?managedFields.orValue([]).exists(e, e.manager.matches('^hpa-handover/.*kept=') ||
+          (e.?fieldsV1[?'f:spec'][?'f:replicas'].hasValue() && (has(e.subresource) || e.manager.matches('^(?P<scalers>kube-controller-manager|keda|keda-.*|cluster-proportional-autoscaler.*|sablier.*|hpa-handover)$'))))
   variables:
     - name: count
       expression: int(object.?spec.?replicas.orValue(1))

@@ -77,7 +77,7 @@ func (l *limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer lane.leave(size)
 	if size > small {
 		// The server lifts the deadline at the end of the body. The error is for a writer with no connection.
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(max(readTimeout, timeoutOf(r)/3)))
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(max(readTimeout, Timeout(r)/3)))
 	}
 	l.next.ServeHTTP(w, r)
 }
@@ -85,13 +85,13 @@ func (l *limiter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // wait leaves a third of the API server's time for the answer. It needs a limit of its own, because net/http does not
 // see a client leave while its body is unread.
 func wait(r *http.Request, lane *lane, size int64) bool {
-	ctx, cancel := context.WithTimeout(r.Context(), timeoutOf(r)*2/3)
+	ctx, cancel := context.WithTimeout(r.Context(), Timeout(r)*2/3)
 	defer cancel()
 	return lane.enter(ctx, size)
 }
 
-// timeoutOf returns how long the API server waits. A configuration can ask for at most 30 s.
-func timeoutOf(r *http.Request) time.Duration {
+// Timeout returns how long the API server waits. A configuration can ask for at most 30 s.
+func Timeout(r *http.Request) time.Duration {
 	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
 	if err != nil {
 		return defaultTimeout
