@@ -78,8 +78,9 @@ type tofuCase struct {
 	name, provider, resources string
 	// manager is the name of the provider's entry in managedFields.
 	manager string
-	// unscaled leaves out the HPA, which otherwise takes the count to 8.
+	// unscaled leaves out the HPA, which otherwise takes the count to scaled, or to 8.
 	unscaled bool
+	scaled   int64
 	// recount is the count of the release, if it is no longer 2.
 	recount int64
 	// unguarded is the trace with no product.
@@ -98,6 +99,11 @@ var tofuCases = []tofuCase{
 	{
 		name: "kubernetes_deployment_v1", provider: "kubernetes", resources: fmt.Sprintf(tofuDeployment, ""),
 		manager: "HashiCorp", unguarded: "8→2", replans: []string{`~ replicas = "8" -> "2"`},
+	},
+	{
+		// Only the record, which is in no annotation here, says that this 2 is no raise.
+		name: "kubernetes_deployment_v1 after the HPA went below its count", provider: "kubernetes", resources: fmt.Sprintf(tofuDeployment, ""),
+		manager: "HashiCorp", scaled: 1, unguarded: "1→2", replans: []string{`~ replicas = "1" -> "2"`},
 	},
 	{
 		name: "kubernetes_deployment_v1 with ignore_changes", provider: "kubernetes",
@@ -152,7 +158,7 @@ func (c tofuCase) run(t *testing.T, guard rig.Guard) {
 	}
 	if !c.unscaled {
 		app.Kubectl("", "autoscale", "deployment/web", "--min=1", "--max=20")
-		web.Scale(8)
+		web.Scale(cmp.Or(c.scaled, 8))
 	}
 
 	want := fmt.Sprint(web.Count())
