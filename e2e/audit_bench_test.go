@@ -59,7 +59,7 @@ func createFleet(b *testing.B, resource schema.GroupVersionResource, format stri
 
 // pauseControllers stops the rig's controller manager, which would spend every core on 5,000 HPAs that have no
 // metrics. The rig's /proc holds only its own processes.
-func pauseControllers(b *testing.B) {
+func pauseControllers(b testing.TB) {
 	programs, err := filepath.Glob("/proc/[0-9]*/exe")
 	rig.Check(b, err)
 	for _, link := range programs {

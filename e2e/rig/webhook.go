@@ -83,7 +83,7 @@ func (c *Cluster) installWebhook() error {
 	return c.awaitWebhook(Webhook)
 }
 
-// webhookCommand returns the Deployment's own arguments, and a kubeconfig for its account.
+// webhookCommand returns the Deployment's own arguments, its variables that have a fixed value, and a kubeconfig for its account.
 func (c *Cluster) webhookCommand(p WebhookProcess, apiPort int) (env, args []string, err error) {
 	ctx := context.Background()
 	deployment, err := c.Kube.AppsV1().Deployments(WebhookNamespace).Get(ctx, WebhookName, metav1.GetOptions{})
@@ -105,7 +105,10 @@ func (c *Cluster) webhookCommand(p WebhookProcess, apiPort int) (env, args []str
 	config.Clusters[current.Cluster].Server = fmt.Sprintf("https://127.0.0.1:%d", apiPort)
 	kubeconfig := c.file(fmt.Sprintf("webhook-%d.kubeconfig", p.Port))
 	// The rig's other servers trade memory for speed. This one's memory is measured.
-	env = []string{"KUBECONFIG=" + kubeconfig, "TMPDIR=" + c.state, "GOGC=100"}
+	env = []string{"KUBECONFIG=" + kubeconfig, "GOGC=100"}
+	for _, variable := range pod.Containers[0].Env {
+		env = append(env, variable.Name+"="+variable.Value)
+	}
 	args = slices.Concat(pod.Containers[0].Args, []string{
 		"--listen=" + loopback(p.Port), "--metrics-listen=" + loopback(p.metricsPort), "--health-listen=" + loopback(p.healthPort),
 	})
@@ -137,6 +140,12 @@ func (c *Cluster) awaitWebhook(guard Guard) error {
 // Ready asks /readyz.
 func (p WebhookProcess) Ready(ctx context.Context) error {
 	_, err := get(ctx, p.healthPort, "/readyz")
+	return err
+}
+
+// Passes asks for one check of /readyz, whose error gives the reason.
+func (p WebhookProcess) Passes(ctx context.Context, check string) error {
+	_, err := get(ctx, p.healthPort, "/readyz/"+check)
 	return err
 }
 

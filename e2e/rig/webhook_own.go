@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -21,6 +22,8 @@ import (
 type OwnWebhook struct {
 	// Guard is the label of the namespaces that it serves.
 	Guard Guard
+	// Env is added to the environment of each replica that starts later.
+	Env []string
 
 	cluster  *Cluster
 	t        testing.TB
@@ -112,6 +115,20 @@ type Replica struct {
 	WebhookProcess
 	// Kill ends it with SIGKILL, and waits.
 	Kill func()
+
+	pid int
+}
+
+// PeakMiB is the most memory that the process has held, with its program's own pages.
+func (r *Replica) PeakMiB(t testing.TB) float64 {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.pid))
+	Check(t, err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib float64
+	_, err = fmt.Sscan(rest, &kib)
+	Check(t, err)
+	return kib / 1024
 }
 
 // Start starts a replica, which reaches the API server at apiPort, or directly if that is 0.
@@ -124,8 +141,9 @@ func (w *OwnWebhook) Start(apiPort int, flags ...string) *Replica {
 	Check(w.t, err)
 	defer log.Close()
 	cmd := exec.Command(WebhookName, slices.Concat(args, []string{"--configuration=" + string(w.Guard)}, flags)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = env, log, log
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(env, w.Env...), log, log
 	Check(w.t, cmd.Start())
+	r.pid = cmd.Process.Pid
 	// Wait's error is the signal.
 	r.Kill = sync.OnceFunc(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 	w.t.Cleanup(r.Kill)
