@@ -129,8 +129,14 @@ func (s subject) write(step step) (int64, error) {
 	if !known {
 		s.app.T.Fatalf("there is no writer %q", step.By)
 	}
+	return s.send(w, step)
+}
+
+// send is write for a writer that has no name in writers.
+func (s subject) send(w writer, step step) (int64, error) {
 	config := rest.CopyConfig(s.app.Config)
-	if config.UserAgent = w.program; w.user != "" {
+	config.UserAgent = w.program
+	if w.user != "" {
 		config.Impersonate = rest.ImpersonationConfig{UserName: w.user, Groups: []string{"system:masters"}}
 	}
 	client, err := dynamic.NewForConfig(config)

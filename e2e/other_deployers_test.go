@@ -80,6 +80,27 @@ func TestOtherDeployers(t *testing.T) {
 	}
 }
 
+func TestHelmAsALibraryUpgradesTheCommandsRelease(t *testing.T) {
+	t.Parallel()
+	down := cluster.NewWebhook(t)
+	probe, _ := autoscaledApp(t, rig.NoGuard, kubectlApply(), 2)
+	probe.Kubectl("", "label", "--overwrite", "namespace/"+probe.Name, "guard="+string(down.Guard))
+	wantRefusal(t, awaitRefusal(probe), 8, 2)
+	two := step{Replicas: new(int64(2))}
+	for guard, want := range map[rig.Guard]int64{rig.NoGuard: 2, rig.Webhook: 8, down.Guard: 8} {
+		s := subject{app: cluster.NewApp(t, guard), kind: "Deployment", name: "web"}
+		s.sendAs(writer{send: request.upgradeClientSide, manager: "helm"}, two)
+		s.autoscale("HorizontalPodAutoscaler", 0)
+		web := s.app.Workload(s.kind, s.name)
+		web.Scale(8)
+		s.image = newImage
+		_, err := s.send(writer{send: request.upgradeClientSide, manager: "shipit"}, two)
+		if web.Count() != want || (err != nil) != (guard == down.Guard) {
+			t.Errorf("under the guard %q the count is %d, want %d: %v", guard, web.Count(), want, err)
+		}
+	}
+}
+
 // The chart asks for 1, as most do by default.
 func TestDriftCorrectionOfHelmController(t *testing.T) {
 	t.Parallel()

@@ -10,30 +10,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"github.com/hpa-handover/hpa-handover/e2e/rig"
 )
 
-// sendAs is subject.must for a writer that has no name in writers. It returns the count in the answer.
+// sendAs is send for a write that has to succeed.
 func (s subject) sendAs(w writer, step step) int64 {
-	t := s.app.T
-	t.Helper()
-	config := rest.CopyConfig(s.app.Config)
-	config.UserAgent = w.program
-	if w.user != "" {
-		config.Impersonate = rest.ImpersonationConfig{UserName: w.user, Groups: []string{"system:masters"}}
-	}
-	client, err := dynamic.NewForConfig(config)
-	rig.Check(t, err)
-	r := request{subject: s, step: step, manager: w.manager, client: client.Resource(resourceOf(s.apiVersion(), s.kind)).Namespace(s.app.Name)}
-	answer, err := w.send(r)
-	for apierrors.IsConflict(err) {
-		answer, err = w.send(r)
-	}
-	rig.Check(t, err)
-	count, _, _ := unstructured.NestedInt64(answer.Object, "spec", "replicas")
+	s.app.T.Helper()
+	count, err := s.send(w, step)
+	rig.Check(s.app.T, err)
 	return count
 }
 

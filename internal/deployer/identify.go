@@ -33,6 +33,8 @@ func (t Table) Validate() error {
 	return nil
 }
 
+const helmRelease = "meta.helm.sh/release-name"
+
 var neverDeploy = NeverDeploy()
 
 // Of returns the deployer behind an entry of managedFields. One with an unknown name is known by what it owns.
@@ -58,27 +60,50 @@ func ownsAManifest(entry metav1.ManagedFieldsEntry) bool {
 		return fieldset.Has(entry, "spec", "selector") || fieldset.Has(entry, "spec", "workloadRef")
 	}
 	return fieldset.Has(entry, "metadata", "annotations", corev1.LastAppliedConfigAnnotation) ||
-		fieldset.Has(entry, "metadata", "annotations", "meta.helm.sh/release-name")
+		fieldset.Has(entry, "metadata", "annotations", helmRelease)
 }
 
-// Sender returns the deployer that sent a write, from its field manager, its user, and the entries that it would store.
-func (t Table) Sender(manager, user string, entries []metav1.ManagedFieldsEntry) (Deployer, bool) {
-	byArgoUser := slices.Contains(t.ArgoUsers, user)
+// Write is what admission knows of a writer.
+type Write struct {
+	// Manager names its entry. Sent is set if it chose that name, and unset if the entry is named after its program.
+	Manager string
+	Sent    bool
+	User    string
+	// Entries are the managedFields that it would store.
+	Entries []metav1.ManagedFieldsEntry
+}
+
+// Sender returns the deployer behind a write.
+func (t Table) Sender(w Write) (Deployer, bool) {
+	byArgoUser := slices.Contains(t.ArgoUsers, w.User)
 	// The program argocd is the controller only under its user. In core mode it is the UI, under a person's.
-	if manager == "argocd" && byArgoUser {
+	if w.Manager == "argocd" && byArgoUser {
 		return ArgoCD, true
 	}
-	d, found := t.Of(metav1.ManagedFieldsEntry{Manager: manager})
-	for _, entry := range entries {
-		if !found && entry.Manager == manager {
+	d, found := t.Of(metav1.ManagedFieldsEntry{Manager: w.Manager})
+	for _, entry := range w.Entries {
+		if !found && entry.Manager == w.Manager {
 			d, found = t.Of(entry)
 		}
 	}
-	// Argo CD borrows another field manager to move a workload to server-side apply.
-	if found && byArgoUser {
+	switch {
+	case found && byArgoUser:
+		// Argo CD borrows another field manager to move a workload to server-side apply.
 		return ArgoCD, true
+	case !found && w.upgradesAHelmRelease():
+		return Deployer{Name: w.Manager}, true
 	}
 	return d, found
+}
+
+// upgradesAHelmRelease knows Helm as a library where another program installed the release, and owns Helm's
+// annotation. Helm always sends a field manager, and the editors of dashboards send none.
+func (w Write) upgradesAHelmRelease() bool {
+	isRelease := func(e metav1.ManagedFieldsEntry) bool { return fieldset.Has(e, "metadata", "annotations", helmRelease) }
+	setsPods := func(e metav1.ManagedFieldsEntry) bool {
+		return e.Manager == w.Manager && e.Operation == metav1.ManagedFieldsOperationUpdate && fieldset.Has(e, "spec", "template")
+	}
+	return w.Sent && !neverDeploy.Has(w.Manager) && slices.ContainsFunc(w.Entries, isRelease) && slices.ContainsFunc(w.Entries, setsPods)
 }
 
 // Last returns the deployer that wrote to a workload last, and its entry.

@@ -83,7 +83,7 @@ var table = []Deployer{
 		Name: "Terraform kubernetes_manifest", Managers: Names{"Terraform"},
 		Writes: "server-side apply", ComparesAnnotations: true,
 		Caveat: "the apply stores the release, and then fails, because the count is not the one that it sent",
-		Fix:    `add "spec.replicas" to computed_fields, and set force_conflicts in field_manager`,
+		Fix:    `add "spec.replicas" to computed_fields`,
 	},
 	{
 		Name: "kapp", Managers: Names{"kapp"},

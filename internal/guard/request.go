@@ -30,7 +30,7 @@ func (r Request) Writer() (string, deployer.Deployer) {
 	if manager == "" {
 		manager = r.namedAfterProgram()
 	}
-	d, _ := r.Deployers.Sender(manager, r.User, r.New.ManagedFields)
+	d, _ := r.Deployers.Sender(deployer.Write{Manager: manager, Sent: r.FieldManager != "", User: r.User, Entries: r.New.ManagedFields})
 	return manager, d
 }
 

@@ -85,7 +85,10 @@ spec:
           variables.entries.exists(e, e.manager == m && (e.operation == 'Apply' ?
             ['f:selector', 'f:workloadRef'].exists(f, e.?fieldsV1[?'f:spec'][?f].hasValue()) :
             ['f:kubectl.kubernetes.io/last-applied-configuration', 'f:meta.helm.sh/release-name'].exists(f,
-              e.?fieldsV1[?'f:metadata'][?'f:annotations'][?f].hasValue())))))
+              e.?fieldsV1[?'f:metadata'][?'f:annotations'][?f].hasValue()))) ||
+          (dyn(request).?options.?fieldManager.orValue('') != '' &&
+            variables.entries.exists(e, e.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:meta.helm.sh/release-name'].hasValue()) &&
+            variables.entries.exists(e, e.manager == m && e.operation == 'Update' && e.?fieldsV1[?'f:spec'][?'f:template'].hasValue()))))
     - name: oldEntries
       expression: dyn(oldObject.metadata).?managedFields.orValue([])
     - name: owners
