@@ -38,6 +38,16 @@ func awaitRecord(t *testing.T, web *rig.Workload, want string) {
 	})
 }
 
+func awaitSettled(t *testing.T, web *rig.Workload) {
+	t.Helper()
+	rig.Await(t, "the release to settle", func(context.Context) error {
+		if record := recordOf(web); record == "" || strings.Contains(record, "settling") {
+			return fmt.Errorf("the record is %q", record)
+		}
+		return nil
+	})
+}
+
 // stays checks for two short graces that nothing happens.
 func stays(t *testing.T, what string, holds func() bool) {
 	t.Helper()
@@ -182,12 +192,7 @@ func TestReconciler(t *testing.T) {
 			app, web := autoscaledApp(t, hook.Guard, deploy, 2)
 			deploy(app, bare(2, newImage))
 			web.AwaitRollout(8)
-			rig.Await(t, "the release to settle", func(context.Context) error {
-				if record := recordOf(web); strings.Contains(record, "settling") {
-					return errors.New(record)
-				}
-				return nil
-			})
+			awaitSettled(t, web)
 			web.AwaitRollout(8)
 			before := web.Get()
 			deploy(app, bare(2, newImage))

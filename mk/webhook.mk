@@ -1,4 +1,4 @@
-.PHONY: bench-webhook
+.PHONY: bench-webhook e2e-upgrade
 
 # The suite also upgrades a release with Helm 4, which applies server-side.
 export HELM4_PROGRAM := $(HELM4)/bin/helm
@@ -6,3 +6,14 @@ e2e-tools: $(HELM4)/installed
 
 bench-webhook: e2e-tools ## Time writes with and without the webhook, beside 10,000 autoscalers
 	$(call e2e,-run '^$$' -bench Webhook -benchtime 20x)
+
+# The last release that stored another format.
+FORMAT_2 := $(CACHE)/release-546f4fc/hpa-handover-webhook
+
+$(CACHE)/release-%/hpa-handover-webhook:
+	mkdir -p "$(@D)/source" && git archive $* | tar -x -C "$(@D)/source"
+	go build -C "$(@D)/source" -o "$@" ./cmd/hpa-handover-webhook
+
+e2e-upgrade: export FORMAT_2_WEBHOOK := $(FORMAT_2)
+e2e-upgrade: e2e-tools $(FORMAT_2) ## Upgrade from the last release's webhook, which has kept counts
+	$(call e2e,-v -tags long -run '^TestUpgrade')

@@ -134,13 +134,19 @@ func (r *Replica) PeakMiB(t testing.TB) float64 {
 // Start starts a replica, which reaches the API server at apiPort, or directly if that is 0.
 func (w *OwnWebhook) Start(apiPort int, flags ...string) *Replica {
 	w.t.Helper()
+	return w.StartProgram(WebhookName, apiPort, append([]string{"--configuration=" + string(w.Guard)}, flags...)...)
+}
+
+// StartProgram is Start for another build of the webhook, which gets no flag for its configuration.
+func (w *OwnWebhook) StartProgram(program string, apiPort int, flags ...string) *Replica {
+	w.t.Helper()
 	r := &Replica{WebhookProcess: w.cluster.newWebhookProcess(fmt.Sprintf("%s-%d", w.Guard, len(w.replicas)))}
 	env, args, err := w.cluster.webhookCommand(r.WebhookProcess, cmp.Or(apiPort, APIPort))
 	Check(w.t, err)
 	log, err := os.Create(r.log)
 	Check(w.t, err)
 	defer log.Close()
-	cmd := exec.Command(WebhookName, slices.Concat(args, []string{"--configuration=" + string(w.Guard)}, flags)...)
+	cmd := exec.Command(program, append(args, flags...)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(env, w.Env...), log, log
 	Check(w.t, cmd.Start())
 	r.pid = cmd.Process.Pid
