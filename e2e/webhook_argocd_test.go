@@ -102,6 +102,14 @@ func TestWebhookUnderArgoCD(t *testing.T) {
 		app.AwaitStatus("OutOfSync")
 	})
 
+	side(t, "a manifest that was exported with our annotation", func(t *testing.T) {
+		app, live := scaledApp(t, rig.Webhook, git2)
+		release := native(git2)
+		release.Files["app.yaml"] = strings.Replace(release.Files["app.yaml"], "{name: web}", "{name: web, annotations: {hpa-handover/replicas: asked=7}}", 1)
+		releases(app, live, release)
+		app.AwaitStatus("Synced")
+	})
+
 	side(t, "a resize with no autoscaler", func(t *testing.T) {
 		app := cluster.NewApp(t, rig.Webhook)
 		app.MustSync(rig.Release{Files: repo(unscaled5)})

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hpa-handover/hpa-handover/internal/deployer"
+	"github.com/hpa-handover/hpa-handover/internal/fieldset"
 )
 
 // recordManager begins the name of the managedFields entry that holds the record for a deployer whose plan would
@@ -38,14 +41,19 @@ func (m Marks) Record() Record {
 	return parseRecord(text)
 }
 
-// WithRecord returns the marks with the record in one of its two places, and none in the other.
+// WithRecord returns the marks with the record in one of its two places, and none in the other. An annotation that a
+// manifest holds, as one does that was exported from a cluster, is left to the manifest, or it would never be in sync.
 func (m Marks) WithRecord(r Record, hidden bool, apiVersion string, now *metav1.Time) Marks {
+	var annotation string
+	if slices.ContainsFunc(m.ManagedFields, declaresRecord) {
+		hidden, annotation = true, m.Annotation
+	}
 	text, wasHidden := m.Stored()
 	switch {
 	case !hidden:
 		return Marks{Annotation: r.String(), ManagedFields: withoutRecord(m.ManagedFields)}
 	case wasHidden && text == r.String():
-		return Marks{ManagedFields: m.ManagedFields}
+		return Marks{Annotation: annotation, ManagedFields: m.ManagedFields}
 	case len(m.ManagedFields) == 0:
 		// An object with no entries is not tracked, and one entry would make it so.
 		return Marks{}
@@ -53,7 +61,7 @@ func (m Marks) WithRecord(r Record, hidden bool, apiVersion string, now *metav1.
 	entry := Owner{Manager: recordManager + r.String(), Operation: metav1.ManagedFieldsOperationUpdate}.entry(apiVersion, now)
 	// The API server drops an entry that owns nothing. The field need not exist.
 	entry.FieldsV1 = metav1.NewFieldsV1(`{"f:metadata":{"f:annotations":{"f:` + RecordAnnotation + `":{}}}}`)
-	return Marks{ManagedFields: append(withoutRecord(m.ManagedFields), entry)}
+	return Marks{Annotation: annotation, ManagedFields: append(withoutRecord(m.ManagedFields), entry)}
 }
 
 // SameClaims reports whether the same owners have the same fields in both, in whatever order and since whatever time.
@@ -74,6 +82,12 @@ func SameClaims(a, b []metav1.ManagedFieldsEntry) bool {
 
 func holdsRecord(entry metav1.ManagedFieldsEntry) bool {
 	return strings.HasPrefix(entry.Manager, recordManager)
+}
+
+// declaresRecord goes by the deployers that would fight over the annotation. Others may own it by sending back an old copy.
+func declaresRecord(entry metav1.ManagedFieldsEntry) bool {
+	fights := entry.Operation == metav1.ManagedFieldsOperationApply || deployer.ArgoCD.Managers.Has(entry.Manager)
+	return fights && fieldset.Has(entry, "metadata", "annotations", RecordAnnotation)
 }
 
 func withoutRecord(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {

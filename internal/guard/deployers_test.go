@@ -30,20 +30,36 @@ func manifest(count int64, image int) *unstructured.Unstructured {
 type deploy func(s *server, last, next *unstructured.Unstructured) error
 
 var deployers = map[string]deploy{
-	"Argo CD":             clientSide("argocd-controller"),
-	"Argo CD server-side": serverSide("argocd-controller"),
-	"Argo CD Replace":     replace(client{program: "argocd-application-controller"}),
-	"kubectl":             clientSide("kubectl-client-side-apply"),
-	"kubectl server-side": serverSide("kubectl"),
-	"kubectl replace":     replace(client{manager: "kubectl-replace"}),
-	"Helm 3":              helm3("helm"),
-	"Helm 4":              serverSide("helm"),
-	"Helm as a library":   helm3("platform-api"),
-	"Pulumi":              serverSide("pulumi-kubernetes-1f2e3d4c"),
-	"a named apply":       serverSide("pipeline"),
-	"Flux":                flux,
-	"Terraform":           terraform,
-	"kapp":                kapp,
+	"Argo CD":                            clientSide("argocd-controller"),
+	"Argo CD server-side":                serverSide("argocd-controller"),
+	"Argo CD Replace":                    replace(client{program: "argocd-application-controller"}),
+	"kubectl":                            clientSide("kubectl-client-side-apply"),
+	"kubectl server-side":                serverSide("kubectl"),
+	"kubectl replace":                    replace(client{manager: "kubectl-replace"}),
+	"Helm 3":                             helm3("helm"),
+	"Helm 4":                             serverSide("helm"),
+	"Helm as a library":                  helm3("platform-api"),
+	"Pulumi":                             serverSide("pulumi-kubernetes-1f2e3d4c"),
+	"a named apply":                      serverSide("pipeline"),
+	"an exported manifest":               exported(serverSide("kubectl")),
+	"an exported manifest under Argo CD": exported(clientSide("argocd-controller")),
+	"Flux":                               flux,
+	"Terraform":                          terraform,
+	"kapp":                               kapp,
+}
+
+// exported deploys a manifest that was copied from a cluster, with our annotation.
+func exported(send deploy) deploy {
+	const copied = "asked=7,settling=1"
+	return func(s *server, last, next *unstructured.Unstructured) error {
+		next = next.DeepCopy()
+		annotate(next, claim.RecordAnnotation, copied)
+		err := send(s, last, next)
+		if got := s.live.GetAnnotations()[claim.RecordAnnotation]; err == nil && got != copied {
+			s.t.Errorf("the annotation is %q, so the app would never be in sync", got)
+		}
+		return err
+	}
 }
 
 func serverSide(manager string) deploy {

@@ -32,8 +32,7 @@ type server struct {
 	fields *managedfields.FieldManager
 	live   *unstructured.Unstructured
 
-	// webhookDown skips the webhook, and noBackstop the backstop.
-	webhookDown, noBackstop bool
+	webhookDown bool
 	// params and namespace are what the backstop reads.
 	params, namespace object
 	deployers         deployer.Table
@@ -152,7 +151,7 @@ func (s *server) admit(c client, obj *unstructured.Unstructured) (*unstructured.
 	if !s.webhookDown {
 		s.mutate(c, obj, allHold(s.t, s.cel.calls, input))
 	}
-	if refusal := s.cel.refusal(s.t, input); refusal != "" && !s.noBackstop {
+	if refusal := s.cel.refusal(s.t, input); refusal != "" {
 		return nil, errors.New(refusal)
 	}
 	if s.live != nil && sameButForTimes(obj, s.live) {
