@@ -149,7 +149,8 @@ func (s subject) send(w writer, step step) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if count, found, _ := unstructured.NestedInt64(stored.Object, "spec", "replicas"); found {
+	// A Scale omits a count of 0, and a Rollout has no default.
+	if count, found, _ := unstructured.NestedInt64(stored.Object, "spec", "replicas"); found || stored.GetKind() == "Scale" {
 		return count, nil
 	}
 	return 1, nil

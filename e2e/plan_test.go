@@ -214,9 +214,10 @@ func TestPlanAsAUser(t *testing.T) {
 // reader returns a user who may read the app's workloads and autoscalers, and list the namespaces' names.
 func reader(app *rig.App) string {
 	user := app.Name + "-reader"
-	// Another test installs the CRD of http.keda.sh, before this or after.
+	// Other tests install the CRDs of the last three groups, before this or after.
 	app.Kubectl("", "create", "role", "reader", "--verb=get,list",
-		"--resource=deployments,statefulsets,replicasets,replicationcontrollers,rollouts,horizontalpodautoscalers,scaledobjects,*.http.keda.sh")
+		"--resource=deployments,statefulsets,replicasets,replicationcontrollers,rollouts,horizontalpodautoscalers,scaledobjects",
+		"--resource=*.http.keda.sh,*.datadoghq.com,*.autoscaling.gke.io")
 	app.Kubectl("", "create", "clusterrole", user, "--verb=list", "--resource=namespaces")
 	app.Kubectl("", "create", "clusterrolebinding", user, "--clusterrole="+user, "--user="+user)
 	app.Kubectl("", "create", "rolebinding", "reader", "--role=reader", "--user="+user)

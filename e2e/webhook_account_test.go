@@ -77,6 +77,8 @@ func TestWebhookAccountChangesOnlyCountsAndRecords(t *testing.T) {
 		check(true, "scale", kind, name, "--replicas=1")
 		check(false, "delete", kind, name)
 	}
+	// The hook of an app named webhook has such an account, as may the pipeline that installs the webhook.
+	app.Kubectl("", "set", "image", "deploy/deployment", "main=another", "--as-group=system:masters", "--as=system:serviceaccount:ci:"+rig.WebhookName+"-deployer")
 	check(false, "create", "deployment", "another", "--image=another")
 	check(false, "get", "secrets")
 

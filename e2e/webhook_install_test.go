@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -42,6 +45,15 @@ patches:
 
 	cluster.Must(t, "", "kubectl", "apply", "-k", keeping)
 	wantText(t, "the refusal", awaitRefusal(app).Error(), "kubectl get pods -n "+app.Name+"-webhook", "mutatingwebhookconfiguration hpa-handover-second ")
+
+	account := "--as=system:serviceaccount:" + app.Name + "-webhook:" + rig.WebhookName + "-second"
+	rig.Await(t, "the policy to know the renamed account", func(context.Context) error {
+		out, err := app.Try("", "kubectl", "-n", app.Name, "set", "image", "deploy/web", "main=another", "--dry-run=server", account)
+		if !strings.Contains(out.Stderr, "hpa-handover's account may change only") {
+			return errors.Join(err, errors.New("it was not refused by the policy"))
+		}
+		return nil
+	})
 
 	cluster.Must(t, "", "kubectl", "apply", "-k", reporting)
 	wantText(t, "the Deployment", cluster.Must(t, "", "kubectl", "get", "deployments", "-n", app.Name+"-webhook", "-o", "jsonpath={..image} {..args}"),

@@ -1,11 +1,14 @@
 # RBAC cannot limit a patch to some fields, so this does. The webhook's account may change a workload's count through
 # /scale, its managedFields, and the annotation hpa-handover/replicas. The off switch does not lift this.
+#
+# The account is each policy's parameter, so that Kustomize can move or rename it.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: hpa-handover-account
 spec:
   failurePolicy: Fail
+  paramKind: {apiVersion: v1, kind: ServiceAccount}
   matchConstraints:
     resourceRules:
       - apiGroups: [apps]
@@ -21,9 +24,8 @@ spec:
         resources: [rollouts]
         operations: [UPDATE]
   matchConditions:
-    # In any namespace, and with any prefix or suffix that Kustomize has given it.
     - name: the-webhooks-account
-      expression: request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:.*hpa-handover-webhook')
+      expression: request.userInfo.?username.orValue('') == 'system:serviceaccount:' + params.metadata.namespace + ':' + params.metadata.name
   variables:
     - name: before
       expression: dyn(oldObject.metadata).?annotations.orValue({})
@@ -47,6 +49,7 @@ metadata:
 spec:
   policyName: hpa-handover-account
   validationActions: [Deny]
+  paramRef: {namespace: hpa-handover, name: hpa-handover-webhook, parameterNotFoundAction: Allow}
 ---
 # A webhook's configuration decides who sees and changes every write. The account may change only the caBundle in its
 # own, and the annotations that publish its flags.
@@ -56,6 +59,7 @@ metadata:
   name: hpa-handover-account-configuration
 spec:
   failurePolicy: Fail
+  paramKind: {apiVersion: v1, kind: ServiceAccount}
   matchConstraints:
     resourceRules:
       - apiGroups: [admissionregistration.k8s.io]
@@ -64,7 +68,7 @@ spec:
         operations: [UPDATE]
   matchConditions:
     - name: the-webhooks-account
-      expression: request.userInfo.?username.orValue('').matches('^system:serviceaccount:[^:]+:.*hpa-handover-webhook')
+      expression: request.userInfo.?username.orValue('') == 'system:serviceaccount:' + params.metadata.namespace + ':' + params.metadata.name
   variables:
     - name: before
       expression: dyn(oldObject.metadata).?annotations.orValue({})
@@ -89,3 +93,4 @@ metadata:
 spec:
   policyName: hpa-handover-account-configuration
   validationActions: [Deny]
+  paramRef: {namespace: hpa-handover, name: hpa-handover-webhook, parameterNotFoundAction: Allow}

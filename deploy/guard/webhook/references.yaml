@@ -1,9 +1,12 @@
-# Lets namePrefix and nameSuffix rename the backstop's parameter.
+# Lets namespace, namePrefix and nameSuffix reach the policies' parameters.
 nameReference:
   - kind: MutatingWebhookConfiguration
     fieldSpecs:
       - {kind: ValidatingAdmissionPolicyBinding, path: spec/paramRef/name}
       - {kind: ClusterRole, path: rules/resourceNames}
+  - kind: ServiceAccount
+    fieldSpecs:
+      - {kind: ValidatingAdmissionPolicyBinding, path: spec/paramRef}
   - kind: ValidatingAdmissionPolicy
     fieldSpecs:
       - {kind: ValidatingAdmissionPolicyBinding, path: spec/policyName}
