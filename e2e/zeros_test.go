@@ -130,8 +130,11 @@ func tryZeros(app *rig.App, before, after rig.Release, flags ...string) {
 		rig.Check(t, c.write(app, c.name))
 	}
 	if before.Respect {
-		// This copies each zero into what Argo CD last applied, as if Git had set it.
+		// Respect copies from Argo CD's cache, which has every zero once it has seen a later drift.
 		app.AwaitStatus("Synced")
+		app.Kubectl("", "set", "image", "deployment/"+zeroCases[0].name, "*=drift")
+		app.AwaitStatus("OutOfSync")
+		// This copies each zero into what Argo CD last applied, as if Git had set it.
 		app.MustSync(zeroRelease(app, before, 2, old))
 	}
 
