@@ -1,4 +1,4 @@
-.PHONY: bench-webhook e2e-upgrade
+.PHONY: bench-webhook e2e-upgrade e2e-oldest
 
 # The suite also upgrades a release with Helm 4, which applies server-side.
 export HELM4_PROGRAM := $(HELM4)/bin/helm
@@ -17,3 +17,14 @@ $(CACHE)/release-%/hpa-handover-webhook:
 e2e-upgrade: export FORMAT_2_WEBHOOK := $(FORMAT_2)
 e2e-upgrade: e2e-tools $(FORMAT_2) ## Upgrade from the last release's webhook, which has kept counts
 	$(call e2e,-v -tags long -run '^TestUpgrade')
+
+# The oldest Kubernetes that the webhook supports. Its CEL compiler takes less than later ones.
+OLDEST := $(CACHE)/kubernetes-1.30.3
+WEBHOOK_TESTS := Reconciler|Backstop|OffSwitch|InstallWebhook|OtherDeployers|HelmAsALibrary|WritersThatStay|Webhook(Account|Opens|Reports|Takes|UnderKubectl)
+
+$(OLDEST)/installed:
+	$(call conda,$(@D),kubernetes-server=1.30.3)
+
+e2e-oldest: APISERVER := $(OLDEST)/bin/kube-apiserver
+e2e-oldest: e2e-tools $(OLDEST)/installed ## Run the webhook's tests on Kubernetes 1.30
+	$(call e2e,-v -run '^Test($(WEBHOOK_TESTS))' -webhook-only=true)

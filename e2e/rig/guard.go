@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -66,8 +67,13 @@ func (c *Cluster) applyGuard(guard Guard, overlay string, more ...any) error {
 	return nil
 }
 
+var webhookOnly = flag.Bool("webhook-only", false, "install no other guard, as on a Kubernetes that is too old for the keep guard")
+
 // InstallGuards applies every guard, and waits until each acts.
 func (c *Cluster) InstallGuards() error {
+	if *webhookOnly {
+		return c.installWebhook()
+	}
 	if err := errors.Join(c.applyGuard(Keep, policyOverlay), c.applyGuard(Refuse, policyOverlay), c.installWebhook()); err != nil {
 		return err
 	}

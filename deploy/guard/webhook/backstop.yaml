@@ -96,8 +96,8 @@ spec:
     # The parts of internal/claim/record.go, from managedFields or else from the annotation.
     - name: record
       expression: >-
-        variables.oldEntries.filter(e, e.manager.startsWith('hpa-handover/'))[?0].optMap(e, e.manager.split('/')[1]).orValue(
-          dyn(oldObject.metadata).?annotations[?'hpa-handover/replicas'].orValue('')).split(',')
+        (variables.oldEntries.filter(e, e.manager.startsWith('hpa-handover/')).map(e, string(e.manager).split('/')[1]) +
+          [string(dyn(oldObject.metadata).?annotations[?'hpa-handover/replicas'].orValue(''))])[0].split(',')
     # This is internal/claim/setter.go.
     - name: scaled
       expression: >-

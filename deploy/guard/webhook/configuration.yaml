@@ -50,9 +50,10 @@ webhooks:
           oldObject == null || object.?spec.?replicas.orValue(1) != oldObject.?spec.?replicas.orValue(1) ||
           (oldObject.?spec.?replicas.orValue(1) == 0 && object.metadata.?labels[?'hpa-handover/autoscaled'].orValue('') == 'true') ||
           oldObject.metadata.?managedFields.orValue([]).exists(e, e.?manager.orValue('').matches('^hpa-handover/.*settling')) ||
-          oldObject.metadata.?annotations[?'hpa-handover/replicas'].optMap(record,
-            record.contains('settling') || record != object.metadata.?annotations[?'hpa-handover/replicas'].orValue('')
-          ).orValue(request.?options.?fieldManager.orValue('').matches('^(?P<deployers>argocd-controller|argocd-application-controller|kubectl-client-side-apply|kubectl|kubectl-replace|helm|kustomize-controller|helm-controller|terraform-provider-helm.*|HashiCorp|Terraform|kapp|pulumi-kubernetes.*|pulumi-resource-kubernetes|fleetagent|configsync[.]gke[.]io|provider-kubernetes.*|deploy@.*)$'))
+          (oldObject.metadata.?annotations[?'hpa-handover/replicas'].hasValue() ?
+            oldObject.metadata.annotations['hpa-handover/replicas'].contains('settling') ||
+            oldObject.metadata.annotations['hpa-handover/replicas'] != object.metadata.?annotations[?'hpa-handover/replicas'].orValue('') :
+            request.?options.?fieldManager.orValue('').matches('^(?P<deployers>argocd-controller|argocd-application-controller|kubectl-client-side-apply|kubectl|kubectl-replace|helm|kustomize-controller|helm-controller|terraform-provider-helm.*|HashiCorp|Terraform|kapp|pulumi-kubernetes.*|pulumi-resource-kubernetes|fleetagent|configsync[.]gke[.]io|provider-kubernetes.*|deploy@.*)$'))
       - name: handed-over-or-not-exempt
         expression: >-
           object.metadata.?labels[?'hpa-handover/autoscaled'].orValue('') == 'true' || !(
