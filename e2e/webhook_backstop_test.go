@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -139,12 +140,8 @@ func TestBackstopKeepsToTheGuardTable(t *testing.T) {
 	}
 }
 
-// Argo CD holds the webhook's configuration, and heals it.
-func TestOffSwitchSurvivesSelfHeal(t *testing.T) {
-	t.Parallel()
-	hook := cluster.NewWebhook(t)
-	replica := hook.Serve(0, "--grace=1s")
-	name := "mutatingwebhookconfiguration/" + string(hook.Guard)
+// configurationInGit is a repo that holds a webhook's configuration.
+func configurationInGit(t *testing.T, hook *rig.OwnWebhook) map[string]string {
 	live, err := cluster.Kube.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(t.Context(), string(hook.Guard), metav1.GetOptions{})
 	rig.Check(t, err)
 	inGit := registrationv1.MutatingWebhookConfiguration{Webhooks: live.Webhooks}
@@ -152,8 +149,41 @@ func TestOffSwitchSurvivesSelfHeal(t *testing.T) {
 	inGit.Webhooks[0].ClientConfig.CABundle = nil
 	manifest, err := yaml.Marshal(inGit)
 	rig.Check(t, err)
+	return map[string]string{"webhook.yaml": string(manifest)}
+}
+
+func TestFluxLeavesTheOffSwitchThatARefusalNames(t *testing.T) {
+	t.Parallel()
+	hook := cluster.NewWebhook(t)
+	flux := cluster.NewApp(t, rig.NoGuard).Kustomization()
+	flux.Push(configurationInGit(t, hook), time.Hour)
+	flux.AwaitReady()
+	app, _ := autoscaledApp(t, rig.NoGuard, kubectlApply(), 2)
+	app.Kubectl("", "label", "--overwrite", "namespace/"+app.Name, "guard="+string(hook.Guard))
+	_, advice, _ := strings.Cut(awaitRefusal(app).Error(), "through: kubectl ")
+	command := strings.Fields(advice)
+	survives := func(args []string) bool {
+		cluster.Must(t, "", "kubectl", args...)
+		flux.Reconcile()
+		return strings.Contains(cluster.Must(t, "", "kubectl", "get", "mutatingwebhookconfiguration", string(hook.Guard), "--show-labels"), "hpa-handover/mode=disabled")
+	}
+	if survives(command[:len(command)-1]) {
+		t.Error("Flux leaves a label with kubectl's own field manager, so this test proves nothing")
+	}
+	if !survives(command) {
+		t.Errorf("Flux undid: kubectl %s", advice)
+	}
+	awaitNoRefusal(app)
+}
+
+// Argo CD holds the webhook's configuration, and heals it.
+func TestOffSwitchSurvivesSelfHeal(t *testing.T) {
+	t.Parallel()
+	hook := cluster.NewWebhook(t)
+	replica := hook.Serve(0, "--grace=1s")
+	name := "mutatingwebhookconfiguration/" + string(hook.Guard)
 	owner := cluster.NewApp(t, rig.NoGuard)
-	owner.MustSync(rig.Release{Files: map[string]string{"webhook.yaml": string(manifest)}})
+	owner.MustSync(rig.Release{Files: configurationInGit(t, hook)})
 	owner.Automate()
 
 	app, web := autoscaledApp(t, hook.Guard, kubectlApply(), 2)

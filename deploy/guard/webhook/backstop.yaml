@@ -132,7 +132,7 @@ spec:
         'hpa-handover: this write would cut ' + request.kind.kind + '/' + request.name + ' from ' +
         string(variables.live) + ' pods to ' + string(variables.count) + ', because the webhook that keeps the count did not answer. ' +
         'Retry once it is back: kubectl get pods -n ' + dyn(params.webhooks[0].clientConfig).?service[?'namespace'].orValue('hpa-handover') +
-        '. Or let every such write through: kubectl label mutatingwebhookconfiguration ' + params.metadata.name + ' hpa-handover/mode=disabled'
+        '. Or let every such write through: kubectl label mutatingwebhookconfiguration ' + params.metadata.name + ' hpa-handover/mode=disabled --field-manager=on-call'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -1,6 +1,7 @@
-# The off switch, which stops the webhook, its reconciler and its backstop, and which self-heal leaves alone:
+# The off switch, which stops the webhook, its reconciler and its backstop, and which self-heal leaves alone. Flux would
+# remove a label that has kubectl's own field manager.
 #
-#   kubectl label mutatingwebhookconfiguration hpa-handover hpa-handover/mode=disabled
+#   kubectl label mutatingwebhookconfiguration hpa-handover hpa-handover/mode=disabled --field-manager=on-call
 #
 # "make docs" fills each (?P<name>...) from internal/deployer.
 apiVersion: admissionregistration.k8s.io/v1
