@@ -8,7 +8,7 @@ inputs:
     description: The revision to compare with. On a pull request, its target, which needs a checkout with fetch-depth 2 or 0
     default: ${{ github.event_name == 'pull_request' && format('{0}^1', github.sha) || '' }}
   args:
-    description: More arguments of hpa-handover check, one on each line, such as --keep-guard or --report=sarif=check.sarif
+    description: More arguments of hpa-handover check, one on each line, such as --guard=keep or --report=sarif=check.sarif
     default: ""
 runs:
   using: composite

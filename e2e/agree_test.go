@@ -247,7 +247,7 @@ func TestWhatOnlyTheClusterShows(t *testing.T) {
 		app, web := auditedApp(t, r, git2)
 		wantAudit(app, "Synced", "respected 8→8 8→1", "")
 		app.Kubectl("", "scale", "deployment/web", "--replicas=9")
-		wantAudit(app, "OutOfSync", "exposed 9→2 9→1", "replicas-set")
+		wantAudit(app, "OutOfSync", "exposed 9→2 9→1", "ignore-mismatch")
 		r.Files = repo(git2)
 		falls(app, web, r, "9→2")
 	})
@@ -256,7 +256,7 @@ func TestWhatOnlyTheClusterShows(t *testing.T) {
 		app.MustSync(rig.Release{Files: repo(unscaled5)})
 		deployment, hpa, _ := strings.Cut(strings.TrimPrefix(dropped.String(), "---\n"), "---\n")
 		r := rig.Release{Paths: []string{"web", "scaling"}, Files: map[string]string{"web/web.yaml": deployment, "scaling/hpa.yaml": hpa}}
-		if plan := planRelease(app, r); plan.ids() != "count-falls" || plan.Workloads[0].Next.Count != 1 {
+		if plan := planRelease(app, r); plan.ids() != "replicas-deleted" || plan.Workloads[0].Next.Count != 1 {
 			t.Errorf("got %+v", plan)
 		}
 		falls(app, app.Workload("Deployment", "web"), r, "5→1")
@@ -270,7 +270,7 @@ func TestWhatOnlyTheClusterShows(t *testing.T) {
 		plan := planOne(t, app.Repo, "--app", applicationFile(t, app.Application(r, revision)))
 		stop := web.Watch()
 		app.StartAs(app.Application(r, revision), r, revision)()
-		if fall := stop().Fall(); fall != "9→1" || plan.ids() != "count-falls" || plan.Workloads[0].Next.Count != 1 {
+		if fall := stop().Fall(); fall != "9→1" || plan.ids() != "replicas-deleted" || plan.Workloads[0].Next.Count != 1 {
 			t.Errorf("the fall was %q, and plan said %+v", fall, plan)
 		}
 	})

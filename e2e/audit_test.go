@@ -135,7 +135,7 @@ func TestAuditStates(t *testing.T) {
 		app, _ := auditedApp(t, rig.Release{}, git2)
 		app.Kubectl("", "patch", "--namespace=argocd", "application", app.Name, "--type=merge", "-p",
 			`{"spec":{"source":{"plugin":{"name":"hpa-handover","parameters":[{"name":"hook","string":"false"}]}}}}`)
-		wantAudit(app, "OutOfSync", "adopting 8→1 8→1", "stale-claim")
+		wantAudit(app, "OutOfSync", "adopting 8→1 8→1", "replicas-deleted")
 		wantAudit(app, "", "adopting 8→8 8→8", "", "--fix")
 		wantAudit(app, "", "adopting 8→8 8→8", "")
 	})

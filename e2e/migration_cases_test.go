@@ -20,7 +20,7 @@ type migrationApproach struct {
 var migrationApproaches = []migrationApproach{
 	{name: "No plugin"},
 	{name: "Plugin", plugin: true},
-	{name: "Plugin and keep guard", plugin: true, guard: rig.Keep, flags: []string{"--keep-guard"}},
+	{name: "Plugin and keep guard", plugin: true, guard: rig.Keep, flags: []string{"--guard=keep"}},
 	{name: "Webhook", guard: rig.Webhook, flags: []string{"--guard=webhook"}},
 	{name: "Plugin and webhook", plugin: true, guard: rig.Webhook, flags: []string{"--guard=webhook"}},
 }

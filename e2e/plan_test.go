@@ -191,7 +191,7 @@ func TestPlanAsAUser(t *testing.T) {
 	})
 	t.Run("a user who may only read gets the model", func(t *testing.T) {
 		r := planOne(t, "-n", app.Name, app.Repo, "--as", reader(app))
-		if next := r.Workloads[0].Next; next.Count != 2 || next.Basis != "model" || r.ids() != "count-falls" {
+		if next := r.Workloads[0].Next; next.Count != 2 || next.Basis != "model" || r.ids() != "replicas-set" {
 			t.Errorf("got %+v", r)
 		}
 	})

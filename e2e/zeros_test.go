@@ -112,7 +112,7 @@ func TestWhoseZero(t *testing.T) {
 				tryZeros(cluster.NewApp(t, rig.NoGuard), before, rig.Release{Plugin: true, ServerSide: serverSide})
 			})
 			side(t, fmt.Sprintf("%s/%s/keep guard alone", method, history), func(t *testing.T) {
-				tryZeros(cluster.NewApp(t, rig.Keep), before, rig.Release{Plugin: true, ServerSide: serverSide, ApplyStrategy: true}, "--keep-guard")
+				tryZeros(cluster.NewApp(t, rig.Keep), before, rig.Release{Plugin: true, ServerSide: serverSide, ApplyStrategy: true}, "--guard=keep")
 			})
 		}
 	}

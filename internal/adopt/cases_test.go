@@ -14,6 +14,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/cli"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/plugin"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -224,5 +225,5 @@ func notOurs(all map[string]string) map[string]string {
 }
 
 func respects(a argocd.Application, ref transform.Ref, obj *unstructured.Unstructured) bool {
-	return a.Sync.RespectIgnoreDifferences && a.IgnoresReplicas(ref, obj).Any()
+	return a.Sync.RespectIgnoreDifferences && ignore.Replicas(&a, ref, obj).Any()
 }

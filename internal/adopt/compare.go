@@ -6,6 +6,8 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -30,15 +32,15 @@ func (c *change) compare(chosen []int) error {
 }
 
 func (c *change) compareWorkload(in *instance, w *apps.Workload, chosen bool) error {
-	last := w.Input(c.opts.Guards)
+	last := evidence.Input(w, c.opts.Guards)
 	next := last
 	if chosen {
-		next.Plugin = w.Plugin()
+		next.Plugin = evidence.Plugin(w)
 		next.Plugin.Hook, next.Plugin.FirstSync = !in.Sync.Replace, true
 	}
 	if next.Plugin.HandedOver {
 		// The app's own rules are cut.
-		next.Ignored = (&argocd.Application{GlobalRules: in.GlobalRules}).IgnoresReplicas(w.Ref(), w.Object)
+		next.Ignored = ignore.Replicas(&argocd.Application{GlobalRules: in.GlobalRules}, w.Ref(), w.Object)
 		c.report.handedOver[appWorkload{in.Name, w.Ref()}] = true
 	}
 	last, before := last.AssumeWorst(last)

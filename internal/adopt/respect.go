@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -115,7 +116,7 @@ func addPaths(paths *argocd.IgnoreRule, rule argocd.IgnoreRule, w workload) erro
 		for _, entry := range *list.of(&rule) {
 			var alone argocd.IgnoreRule
 			*list.of(&alone) = []string{entry}
-			switch ignored := alone.Covers(w.ref, w.obj); {
+			switch ignored := ignore.Covers(alone, w.ref, w.obj); {
 			case !ignored.Any():
 				continue
 			case !ignored.ByPath && isGlob(rule.Kind):
@@ -137,7 +138,7 @@ func keptBy(rule, paths argocd.IgnoreRule, in *instance) []transform.Ref {
 	var kept []transform.Ref
 	workloads := in.workloads()
 	for _, w := range workloads {
-		if w.handedOver || !rule.Matches(w.ref) || !paths.Covers(w.ref, w.obj).Any() {
+		if w.handedOver || !rule.Matches(w.ref) || !ignore.Covers(paths, w.ref, w.obj).Any() {
 			continue
 		}
 		ref := w.ref
@@ -162,7 +163,7 @@ func mayCoverAnother(rule argocd.IgnoreRule, in *instance) bool {
 	return slices.ContainsFunc(transform.WorkloadKinds(), func(kind transform.Kind) bool {
 		ref := transform.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: rule.Namespace, Name: rule.Name}
 		selected := strings.Contains(rule.Group+rule.Kind, "{{") || rule.Matches(ref)
-		return selected && (vague || rule.Covers(ref, nil).Any())
+		return selected && (vague || ignore.Covers(rule, ref, nil).Any())
 	})
 }
 

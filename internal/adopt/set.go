@@ -13,6 +13,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -60,7 +61,7 @@ func (c *change) validateGenerated(a argocd.Application) error {
 		slices.EqualFunc(a.IgnoreDifferences, c.app.IgnoreDifferences, func(a, b argocd.IgnoreRule) bool {
 			// What only the app has came from a placeholder, and could not be found in the text to cut it.
 			filledIn := without(a, b)
-			return !c.app.Sync.RespectIgnoreDifferences || !filledIn.Covers(transform.Ref{}, nil).Any() &&
+			return !c.app.Sync.RespectIgnoreDifferences || !ignore.Covers(filledIn, transform.Ref{}, nil).Any() &&
 				!slices.ContainsFunc(filledIn.JQPathExpressions, onlyReplicas.MatchString)
 		})
 	if !sameSources || !sameRules && !c.opts.Undo {

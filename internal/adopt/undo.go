@@ -11,6 +11,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/adopt/yamledit"
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -103,7 +104,7 @@ func (c *change) warnOfGitCount() {
 				exposed = appendNew(exposed, transform.Ref{Group: "apps", Kind: "Deployment"})
 			}
 			for _, w := range s.workloads {
-				last := w.Input(c.opts.Guards)
+				last := evidence.Input(w, c.opts.Guards)
 				_, after := last.WithoutPlugin().AssumeWorst(last)
 				if last.Plugin.HandedOver && (after.Effect == predict.Falls || after.Effect == predict.Rises && !last.UnderWebhook()) {
 					resets = appendNew(resets, fmt.Sprintf("%s to %d", w.Ref(), after.Count))

@@ -63,8 +63,8 @@ type App struct {
 	Problems    []Problem
 	HookKinds   []transform.Ref
 
-	// frozen is findFrozen, done once. [Inventory.Link] sets it.
-	frozen func() []transform.Ref
+	// Frozen is findFrozen, done once. [Inventory.Link] sets it.
+	Frozen func() []transform.Ref
 }
 
 // Source is one source of an app.

@@ -2,11 +2,13 @@ package apps
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
 	"github.com/hpa-handover/hpa-handover/internal/suggest"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -102,7 +104,7 @@ func (inv *Inventory) Link() {
 	}
 	typos := map[Address]*suggest.Index{}
 	for _, a := range inv.Apps {
-		a.frozen = sync.OnceValue(a.findFrozen)
+		a.Frozen = sync.OnceValue(a.findFrozen)
 		var open []Problem
 		for _, p := range a.Problems {
 			target := p.Autoscalers[0].Target.Canonical()
@@ -144,4 +146,14 @@ func (a *App) dropRepeats() {
 		last[w.Address()] = w
 	}
 	a.Workloads = slices.DeleteFunc(a.Workloads, func(w *Workload) bool { return last[w.Address()] != w })
+}
+
+// tryRules fails an app with a jq expression that hits a limit: whether it protects the count is unknown.
+func (a *App) tryRules() {
+	for _, w := range a.Workloads {
+		if err := ignore.Replicas(&a.Spec, w.Ref(), w.Object).Err; err != nil {
+			a.Skip(finding.Failed, fmt.Sprintf("ignoreDifferences on %s: %v", w.Ref(), err), "")
+			return
+		}
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
-	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 func parse(t *testing.T, kind, spec string) *unstructured.Unstructured {
@@ -63,33 +62,6 @@ func TestNativeBlockBecomesAParameter(t *testing.T) {
 	want := []Parameter{{Name: "helm", String: new(`{"valuesObject":{"id":9007199254740993}}`)}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
-	}
-}
-
-func TestCoverage(t *testing.T) {
-	web := transform.Ref{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"}
-	const selects = "group: apps, kind: Deployment, "
-	byPath, byManager := Ignored{ByPath: true}, func(name string) Ignored { return Ignored{Managers: []string{name}} }
-	for rule, want := range map[string]Ignored{
-		selects + `jsonPointers: [/spec/replicas]`:                                                        byPath,
-		selects + `jsonPointers: [/spec]`:                                                                 byPath,
-		selects + `jsonPointers: [spec/replicas, /spec/template]`:                                         {},
-		selects + `name: web, namespace: shop, jsonPointers: [/spec/replicas]`:                            byPath,
-		selects + `name: "w*", jsonPointers: [/spec/replicas]`:                                            {},
-		selects + `namespace: other, jsonPointers: [/spec/replicas]`:                                      {},
-		`kind: Deployment, jsonPointers: [/spec/replicas]`:                                                {},
-		`group: "*", kind: "*", jsonPointers: [/spec/replicas]`:                                           byPath,
-		selects + `jqPathExpressions: [.spec.replicas]`:                                                   byPath,
-		selects + `jqPathExpressions: ['select(.apiVersion == "apps/v1") | .spec["replicas"]']`:           byPath,
-		selects + `jqPathExpressions: ['select(.metadata.name == "api") | .spec.replicas']`:               {},
-		selects + `jqPathExpressions: ['.spec.template.spec.containers[].image', '.spec.replicas | oh(']`: {},
-		selects + `managedFieldsManagers: [kube-controller-manager]`:                                      byManager("kube-controller-manager"),
-		selects + `managedFieldsManagers: [istio]`:                                                        byManager("istio"),
-	} {
-		a := read(t, KindApplication, `{ignoreDifferences: [{`+rule+`}]}`)
-		if got := a.IgnoresReplicas(web, nil); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %v, want %v", rule, got, want)
-		}
 	}
 }
 

@@ -66,7 +66,7 @@ func TestWhichAppAWorkloadBelongsTo(t *testing.T) {
 
 func TestRowsKeepTheirColumns(t *testing.T) {
 	r := Report{Workloads: []Workload{{Object: web, App: "a b\n\x1b[2J", Owners: []claim.Owner{{Manager: "Go client"}}}}}
-	if text := string(r.Text(Layout{RowsOnly: true})); len(strings.Fields(text)) != 7 || strings.Contains(text, "\x1b") {
+	if text := string(Text(r, Layout{RowsOnly: true})); len(strings.Fields(text)) != 7 || strings.Contains(text, "\x1b") {
 		t.Errorf("got %q", text)
 	}
 }

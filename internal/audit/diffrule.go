@@ -9,6 +9,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
 )
 
 // diffRule returns the keys that argocd-cm lacks for the workloads that the webhook guards, as YAML, or "". Without
@@ -17,7 +18,7 @@ func diffRule(workloads []Workload, global []argocd.IgnoreRule) string {
 	settings := &argocd.Application{GlobalRules: global}
 	managers, lacking := map[string][]string{}, map[string]bool{}
 	for _, w := range workloads {
-		ignored := settings.IgnoresReplicas(w.Object, nil)
+		ignored := ignore.Replicas(settings, w.Object, nil)
 		if w.State != finding.Guarded || w.App == "" || ignored.ByPath {
 			continue
 		}

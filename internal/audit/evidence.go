@@ -15,6 +15,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/guard"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -35,7 +36,7 @@ func evaluate(in predict.Input, autoscalers []cluster.Autoscaler, member members
 	if err != nil {
 		return Workload{}, err
 	}
-	e := evidence{Situation: finding.Situation{Input: in, Command: finding.Audit, AppName: member.name}, member: member, claims: claims}
+	e := evidence{Situation: finding.Situation{Input: in, AppName: member.name}, member: member, claims: claims}
 	e.readManifest()
 	e.readAutoscalers(autoscalers)
 	e.readPlugin()
@@ -60,13 +61,13 @@ func (e *evidence) row(autoscalers []cluster.Autoscaler) (Workload, error) {
 	if err != nil {
 		return Workload{}, err
 	}
-	claims := result.Prediction.Claims
-	next := e.Summary(result.Prediction)
+	claims := result.Next.Claims
+	next := e.Summary(result.Next)
 	w := Workload{
-		Object: e.Workload, App: e.AppName, Autoscalers: []transform.Ref{}, State: result.State, Method: result.Prediction.Method,
-		Live: e.Live.Count(), Next: next.Count, Effect: next.Effect, Cause: next.Cause, Target: e.Target,
+		Object: e.Workload, App: e.AppName, Autoscalers: []transform.Ref{}, State: result.State, Method: result.Next.Method,
+		Live: e.Live.Count(), Next: next.Count, AfterSync: next.AfterSync, Effect: next.Effect, Cause: next.Cause, Target: e.Target,
 		InLastApplied: claims.InLastApplied, LastAppliedCount: claims.LastAppliedCount, Owners: append([]claim.Owner{}, claims.Owners...),
-		findings: result.Findings, respected: next.Cause == predict.Respect,
+		findings: result.Findings, suppressed: result.Suppressed, respected: next.Cause == predict.Respect,
 	}
 	for _, a := range autoscalers {
 		w.Autoscalers = append(w.Autoscalers, a.Ref)
@@ -77,19 +78,22 @@ func (e *evidence) row(autoscalers []cluster.Autoscaler) (Workload, error) {
 	if !e.Supported() {
 		return w, nil
 	}
-	deleted, err := predict.Next(e.FieldDeleted())
-	w.FieldDeleted = &deleted.Count
+	deleted := result.Hookless
+	if e.Policy().RespectIgnoreDifferences {
+		deleted, err = predict.Next(e.FieldDeleted())
+	}
+	w.FieldDeleted = new(deleted.Count)
 	w.clearable = !slices.Contains([]finding.State{finding.Parked, finding.Disabled, finding.TakenBack, finding.NotSynced}, w.State) &&
 		(claims.InLastApplied || slices.Contains(claims.Owners, claim.ArgoApply) || deleted.Cause == predict.StaleClaim)
 	return w, err
 }
 
 func (e *evidence) readManifest() {
-	e.Manifest = &unstructured.Unstructured{}
-	e.Manifest.SetGroupVersionKind(schema.GroupVersionKind{Group: e.Workload.Group, Version: "v1", Kind: e.Workload.Kind})
-	e.Manifest.SetName(e.Workload.Name)
-	e.Manifest.SetLabels(e.Live.Labels)
-	e.Manifest.SetAnnotations(e.Live.Annotations)
+	standIn := &unstructured.Unstructured{}
+	standIn.SetGroupVersionKind(schema.GroupVersionKind{Group: e.Workload.Group, Version: "v1", Kind: e.Workload.Kind})
+	standIn.SetName(e.Workload.Name)
+	standIn.SetLabels(e.Live.Labels)
+	standIn.SetAnnotations(e.Live.Annotations)
 	e.Annotations = e.Live.Annotations
 	e.OtherDeployer = e.AppName == "" && !predict.WrittenByArgoCD(&e.Live.ObjectMeta)
 	if e.OtherDeployer {
@@ -99,7 +103,10 @@ func (e *evidence) readManifest() {
 	if e.member.app != nil {
 		e.App = &e.member.app.Application
 	}
-	e.Ignored = e.App.IgnoresReplicas(e.Workload, e.Manifest)
+	e.Ignored = ignore.Replicas(e.App, e.Workload, standIn)
+	if !e.Ignored.Any() {
+		e.MeantRule = ignore.Meant(e.App, e.Workload, standIn)
+	}
 	e.AdoptCommand = func() string {
 		if e.App == nil || !e.member.app.adoptable {
 			return ""
@@ -110,19 +117,23 @@ func (e *evidence) readManifest() {
 
 func (e *evidence) readAutoscalers(autoscalers []cluster.Autoscaler) {
 	tracking := cluster.TrackingOf(e.Workload, &e.Live.ObjectMeta)
+	var earlier []predict.Earlier
 	for _, live := range autoscalers {
-		a := live.Changing(predict.Unchanged, e.Policy())
+		a := live.Earlier(e.Policy())
 		inGit, listed := e.member.app.lists(live.Ref)
-		if listed && !inGit {
-			// Only an automated sync is sure to prune it.
-			if a.Change = predict.Removed; !e.Policy().Automated {
-				a.Prune = argocd.PruneNever
-			}
-		} else {
-			e.ownScaler = e.ownScaler || listed || live.SameApp(tracking)
+		// The app's status tells which have left Git, but not what the others name there.
+		a.Tracked = listed && !inGit
+		if !e.Policy().Automated {
+			// Only an automated sync is sure to prune.
+			a.Prune = argocd.PruneNever
 		}
-		e.Autoscalers, e.Annotated = append(e.Autoscalers, a), append(e.Annotated, live.Annotations)
+		if !a.Tracked && (listed || live.SameApp(tracking)) {
+			e.ownScaler = true
+		}
+		earlier = append(earlier, a)
+		e.Annotated = append(e.Annotated, live.Annotations)
 	}
+	e.Autoscalers = predict.Compare(nil, earlier)
 	if e.Supported() && e.Autoscaled() && !e.ownScaler && !e.OtherDeployer {
 		e.Target = e.Workload.String()
 	}

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hpa-handover/hpa-handover/internal/clearing"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
@@ -11,10 +12,11 @@ import (
 // wouldClear is the outcome of a dry run.
 const wouldClear clearing.Outcome = "would clear"
 
-// Fix clears the claims that a sync could drop, and leaves in the report what is still wrong. It
+// Fix clears the claims that a sync could drop, and returns a report of what is still wrong. It
 // leaves alone what Git parks or was told to keep, and a workload that only other writers own, such as Helm or Flux.
 // The audit must have been made with [Auditor.ForFix].
-func (r *Report) Fix(ctx context.Context, clearer *clearing.Clearer) error {
+func Fix(ctx context.Context, r Report, clearer *clearing.Clearer) (Report, error) {
+	r.Workloads, r.Notes = slices.Clone(r.Workloads), slices.Clone(r.Notes)
 	var rows []*Workload
 	var workloads []clearing.Workload
 	for i := range r.Workloads {
@@ -30,14 +32,13 @@ func (r *Report) Fix(ctx context.Context, clearer *clearing.Clearer) error {
 		switch w.Fix = results[i].Outcome; {
 		case w.Fix != clearing.Cleared && w.Fix != clearing.Unchanged:
 		case w.State == finding.Exposed:
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: Git will put the claim back at the next sync, unless replicas is deleted or the plugin adopted first", w.Object))
+			r.Note(fmt.Sprintf("%s: Git will put the claim back at the next sync, unless replicas is deleted or the plugin adopted first", w.Object))
 		case w.respected:
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: RespectIgnoreDifferences will put the claim back at the next sync, unless its rule is dropped first", w.Object))
+			r.Note(fmt.Sprintf("%s: RespectIgnoreDifferences will put the claim back at the next sync, unless its rule is dropped first", w.Object))
 		}
 		if w.Fix == clearing.Cleared && clearer.DryRun {
 			w.Fix = wouldClear
 		}
 	}
-	r.collect()
-	return clearing.Err(results)
+	return withRows(r, r.Workloads), clearing.Err(results)
 }

@@ -11,17 +11,8 @@ import (
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-// Report is an audit, and its JSON.
-type Report struct {
-	finding.Envelope
-	Workloads []Workload `json:"workloads"`
-	// DiffRule is what argocd-cm lacks for the workloads that the webhook guards, as a patch in YAML.
-	DiffRule string `json:"diffRule,omitempty"`
-	// Notes say what limits the answer.
-	Notes []string `json:"notes,omitempty"`
-	// Unread says what could not be read. The audit is incomplete if there is any.
-	Unread []string `json:"unread,omitempty"`
-}
+// Report is an audit.
+type Report = finding.Report[Workload]
 
 // Workload is one that is autoscaled, or that has our label.
 type Workload struct {
@@ -32,9 +23,11 @@ type Workload struct {
 	Method      argocd.Method   `json:"method"`
 	Live        int64           `json:"live"`
 	// Next is the count after the next sync, if Git is as it was at the last one. It is nil if unknown.
-	Next   *int64         `json:"next"`
-	Effect predict.Effect `json:"effect"`
-	Cause  predict.Cause  `json:"cause"`
+	Next *int64 `json:"next"`
+	// AfterSync is the count straight after that sync, where Next is reached only later.
+	AfterSync *int64         `json:"afterSync,omitempty"`
+	Effect    predict.Effect `json:"effect"`
+	Cause     predict.Cause  `json:"cause"`
 	// FieldDeleted is the count after a sync with no replicas and no hook. It is nil where a kind's default is unknown.
 	FieldDeleted *int64 `json:"fieldDeleted"`
 	// InLastApplied is set when that annotation has the field. LastAppliedCount is its value, unless it is null.
@@ -47,8 +40,29 @@ type Workload struct {
 	// Fix is what --fix did.
 	Fix clearing.Outcome `json:"fix,omitempty"`
 
-	findings             []finding.Finding
+	findings, suppressed []finding.Finding
 	zero                 transform.ZeroRule
 	clearable, respected bool
 	cleared              *Workload
+}
+
+// Common implements finding.Row.
+func (w Workload) Common() finding.Workload {
+	return finding.Workload{App: w.App, Object: w.Object, State: w.State, Summary: predict.Summary{Effect: w.Effect, Cause: w.Cause}}
+}
+
+// withRows returns the report with these workloads, and with their findings.
+func withRows(r Report, rows []Workload) Report {
+	r.Workloads = rows
+	r.Findings, r.Suppressed = []finding.Finding{}, []finding.Finding{}
+	apps := map[string]bool{}
+	for _, w := range rows {
+		r.Findings = append(r.Findings, w.findings...)
+		r.Suppressed = append(r.Suppressed, w.suppressed...)
+		if w.App != "" {
+			apps[w.App] = true
+		}
+	}
+	r.Apps = len(apps)
+	return r
 }

@@ -37,7 +37,7 @@ type Auditor struct {
 	// Guards are those that the user vouches for. The others are looked for.
 	Guards  predict.Guards
 	Version argocd.Version
-	// ForFix prepares the report for [Report.Fix].
+	// ForFix prepares the report for [Fix].
 	ForFix bool
 	// Progress, if set, is told how many objects have been read. Calls never overlap.
 	Progress func(objects int)
@@ -65,14 +65,15 @@ func (a Auditor) Run(ctx context.Context) (Report, error) {
 	if err := a.Client.Ping(ctx); err != nil {
 		return Report{}, err
 	}
-	s := &scan{Auditor: a, report: Report{Workloads: []Workload{}}, refused: map[string][]string{}}
+	s := &scan{Auditor: a, report: finding.NewReport[Workload]("audit"), refused: map[string][]string{}}
+	s.report.Live = true
 	s.namespaces = sync.OnceValues(func() ([]string, error) { return s.listNamespaces(ctx) })
 
-	var apps sync.WaitGroup
-	apps.Go(func() { s.readApplications(ctx) })
-	apps.Go(func() { s.guards = a.Client.Guards(ctx, a.Guards) })
+	var reading sync.WaitGroup
+	reading.Go(func() { s.readApplications(ctx) })
+	reading.Go(func() { s.guards = a.Client.Guards(ctx, a.Guards) })
 	autoscalers := s.readAutoscalers(ctx)
-	apps.Wait()
+	reading.Wait()
 	if s.readWorkloads(ctx, autoscalers); ctx.Err() != nil {
 		return Report{}, context.Cause(ctx)
 	}
@@ -85,19 +86,11 @@ func (a Auditor) Run(ctx context.Context) (Report, error) {
 	}
 	slices.Sort(s.report.Unread)
 	slices.SortFunc(s.report.Workloads, func(a, b Workload) int { return a.Object.Compare(b.Object) })
-	s.report.collect()
-	s.report.Notes = append(s.report.Notes, s.guards.Notes()...)
+	s.report.Note(s.guards.Notes()...)
 	if s.apps.globalRules != nil {
 		s.report.DiffRule = diffRule(s.report.Workloads, *s.apps.globalRules)
 	}
-	return s.report, nil
-}
-
-func (r *Report) collect() {
-	r.Envelope = finding.New(nil)
-	for _, w := range r.Workloads {
-		r.Findings = append(r.Findings, w.findings...)
-	}
+	return withRows(s.report, s.report.Workloads), nil
 }
 
 func (s *scan) readAutoscalers(ctx context.Context) map[transform.Ref][]cluster.Autoscaler {
@@ -163,7 +156,7 @@ func scalable(target transform.Ref) bool {
 }
 
 func (s *scan) add(ctx context.Context, ref transform.Ref, live *claim.Workload, autoscalers []cluster.Autoscaler) {
-	in := predict.Input{Workload: ref, Live: live, Guards: s.guards.In(ctx, ref.Namespace), Version: s.Version}
+	in := predict.Input{Workload: ref, Inferred: true, Live: live, Guards: s.guards.In(ctx, ref.Namespace), Version: s.Version}
 	w, err := evaluate(in, autoscalers, s.apps.of(ref, &live.ObjectMeta), s.ForFix)
 	if err != nil {
 		s.unread("%s: %v", ref, err)
@@ -219,7 +212,7 @@ func (s *scan) locked(do func()) {
 }
 
 func (s *scan) note(format string, args ...any) {
-	s.locked(func() { s.report.Notes = append(s.report.Notes, fmt.Sprintf(format, args...)) })
+	s.locked(func() { s.report.Note(fmt.Sprintf(format, args...)) })
 }
 
 func (s *scan) unread(format string, args ...any) {

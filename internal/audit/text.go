@@ -52,7 +52,7 @@ func (l Layout) columns() []column {
 }
 
 // Text returns the audit for people. It is empty if there are no workloads.
-func (r Report) Text(l Layout) []byte {
+func Text(r Report, l Layout) []byte {
 	if len(r.Workloads) == 0 {
 		return nil
 	}
@@ -81,8 +81,8 @@ func (r Report) Text(l Layout) []byte {
 		if r.DiffRule != "" {
 			fmt.Fprintf(&out, "So that the apps under the webhook stay Synced, merge this into argocd-cm:\n%s\n", r.DiffRule)
 		}
-		r.writeTargets(&out)
-		r.writeSummary(&out)
+		writeTargets(&out, r)
+		writeSummary(&out, r)
 	}
 	return out.Bytes()
 }
@@ -128,7 +128,7 @@ func (w *Workload) autoscalers() string {
 	return strings.Join(names, ",")
 }
 
-func (r Report) writeTargets(out io.Writer) {
+func writeTargets(out io.Writer, r Report) {
 	entries := map[string][]string{}
 	for _, w := range r.Workloads {
 		if w.Target != "" && w.State != finding.HandedOver && w.State != finding.Adopting && w.State != finding.Guarded {
@@ -144,7 +144,7 @@ func (r Report) writeTargets(out io.Writer) {
 	}
 }
 
-func (r Report) writeSummary(out io.Writer) {
+func writeSummary(out io.Writer, r Report) {
 	states := map[finding.State]int{}
 	for _, w := range r.Workloads {
 		states[w.State]++

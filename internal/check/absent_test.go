@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/hpa-handover/hpa-handover/internal/finding"
 )
 
 const (
@@ -34,7 +32,7 @@ func commitSubmodule(t *testing.T, dir string) {
 	git(t, "commit", "--quiet", "--message=submodule")
 }
 
-func expectCause(t *testing.T, r finding.Report, cause string) {
+func expectCause(t *testing.T, r Report, cause string) {
 	t.Helper()
 	for _, s := range r.Skipped {
 		if !strings.Contains(s.Message, cause) || s.Fix == "" {

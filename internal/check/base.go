@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -196,41 +197,39 @@ func (p *past) assume(s *finding.Situation, w *apps.Workload) bool {
 		p.assumeReferenced(s, w)
 		return true
 	}
-	last := before.Input(s.Guards)
-	p.markChanges(s, w, before)
+	last := evidence.Input(before, s.Guards)
+	s.Autoscalers = predict.Compare(s.Autoscalers, p.earlier(w, before, s.Incomplete))
+	// Git does not show an autoscaler outside it, and so cannot show that it has gone.
+	s.External = s.External || before.Decision.External && len(before.Scalers)+len(w.Scalers) == 0
 	s.Input, _ = s.AssumeWorst(last)
 	if early := p.early[w]; early != nil {
-		if _, prediction := early.Input(s.Guards).AssumeWorst(last); prediction.Effect == predict.Falls && prediction.Cause == predict.StaleClaim {
+		if _, prediction := evidence.Input(early, s.Guards).AssumeWorst(last); prediction.Effect == predict.Falls && prediction.Cause == predict.StaleClaim {
 			s.EarlySync = &prediction
 		}
 	}
 	return true
 }
 
-func (p *past) markChanges(s *finding.Situation, w, before *apps.Workload) {
-	names := func(scalers []apps.Scaler, ref transform.Ref) bool {
-		return slices.ContainsFunc(scalers, func(scaler apps.Scaler) bool { return scaler.Ref == ref })
-	}
-	for i, a := range s.Autoscalers {
-		if !names(before.Scalers, a.Ref) {
-			s.Autoscalers[i].Change = predict.Added
-		}
-	}
+// earlier returns the workload's autoscalers at the base revision. If its app is incomplete, one that seems to have
+// gone may be in a source that was not rendered, and is left out.
+func (p *past) earlier(w, before *apps.Workload, incomplete bool) []predict.Earlier {
+	var all []predict.Earlier
 	for _, old := range before.Scalers {
-		gone := predict.Autoscaler{Autoscaler: old.Autoscaler, Change: predict.Retargeted}
-		if !p.autoscalers[apps.Address{Cluster: w.App.Cluster, Ref: old.Ref}] {
-			policy := old.App.Spec.Sync
-			if old.App == before.App {
-				policy = w.App.Spec.Sync
-			}
-			gone.Change, gone.Prune = predict.Removed, policy.Prune(transform.SyncOptions(apps.Annotations(old.Object)[transform.AnnotationSyncOptions]))
+		if incomplete && !slices.ContainsFunc(w.Scalers, func(s apps.Scaler) bool { return s.Ref == old.Ref }) {
+			continue
 		}
-		if !names(w.Scalers, old.Ref) && !s.Incomplete {
-			s.Autoscalers = append(s.Autoscalers, gone)
+		policy := old.App.Spec.Sync
+		if old.App == before.App {
+			policy = w.App.Spec.Sync
 		}
+		options := transform.SyncOptions(apps.Annotations(old.Object)[transform.AnnotationSyncOptions])
+		all = append(all, predict.Earlier{
+			Autoscaler: predict.Autoscaler{Autoscaler: old.Autoscaler, Prune: policy.Prune(options)},
+			InGit:      p.autoscalers[apps.Address{Cluster: w.App.Cluster, Ref: old.Ref}],
+			Tracked:    true,
+		})
 	}
-	// Git does not show an autoscaler outside it, and so cannot show that it has gone.
-	s.External = s.External || before.Decision.External && len(before.Scalers)+len(w.Scalers) == 0
+	return all
 }
 
 // assumeReferenced takes a count above the autoscaler's minimum to be the user's answer to how many pods there are.
@@ -242,7 +241,7 @@ func (p *past) assumeReferenced(s *finding.Situation, w *apps.Workload) {
 	if deployment == nil {
 		return
 	}
-	last := deployment.Input(s.Guards)
+	last := evidence.Input(deployment, s.Guards)
 	least, most := last.Range()
 	if last.Git.Value != nil {
 		s.Referenced = *last.Git.Value
@@ -254,7 +253,7 @@ func (p *past) assumeReferenced(s *finding.Situation, w *apps.Workload) {
 }
 
 // dropKnown leaves out the findings that the base has too, and is lenient with an app that failed there too.
-func (c *checker) dropKnown(base finding.Report) {
+func (c *checker) dropKnown(base Report) {
 	type key struct {
 		id     finding.ID
 		app    string

@@ -13,10 +13,14 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
+
+// Report is the result of checking a repo.
+type Report = finding.Report[finding.Workload]
 
 // Options say what to check.
 type Options struct {
@@ -30,10 +34,10 @@ type Options struct {
 }
 
 // Run checks the paths. An app that cannot be rendered is in the report, and is no error.
-func Run(ctx context.Context, opts Options) (finding.Report, error) {
+func Run(ctx context.Context, opts Options) (Report, error) {
 	found, err := discover.Find(ctx, opts.Options)
 	if err != nil {
-		return finding.Report{}, err
+		return Report{}, err
 	}
 	defer found.Close()
 	c := newChecker(found.Head, opts.Guards)
@@ -45,7 +49,7 @@ func Run(ctx context.Context, opts Options) (finding.Report, error) {
 		c.compareWith(ctx, found.Base, found.Loader)
 	}
 	if c.checkAll(); c.Apps == 0 && len(c.Skipped) == 0 {
-		return finding.Report{}, fmt.Errorf("found no Application, chart, kustomization or workload in %s; name a repo, an app's folder, or - for standard input",
+		return Report{}, fmt.Errorf("found no Application, chart, kustomization or workload in %s; name a repo, an app's folder, or - for standard input",
 			strings.Join(opts.Paths, ", "))
 	}
 	if opts.OnlyNew && found.Base != nil {
@@ -86,7 +90,7 @@ func (c *checker) shortenNames() {
 }
 
 type checker struct {
-	finding.Report
+	Report
 	inventory    *apps.Inventory
 	guards       predict.Guards
 	adoptCommand func(*apps.Workload) string
@@ -95,9 +99,7 @@ type checker struct {
 }
 
 func newChecker(inventory *apps.Inventory, guards predict.Guards) *checker {
-	return &checker{inventory: inventory, guards: guards, Report: finding.Report{
-		Envelope: finding.New(nil), Suppressed: []finding.Finding{}, Skipped: []finding.Skipped{}, Workloads: []finding.Workload{},
-	}}
+	return &checker{inventory: inventory, guards: guards, Report: finding.NewReport[finding.Workload]("check")}
 }
 
 func (c *checker) checkAll() {
@@ -129,7 +131,7 @@ func (c *checker) checkAll() {
 func (c *checker) checkApp(a *apps.App, unread map[apps.Address]bool) {
 	c.Skipped = append(c.Skipped, a.Skipped...)
 	for _, note := range a.Notes {
-		c.Notes = append(c.Notes, a.Name+": "+note)
+		c.Notes = append(c.Notes, finding.Note{App: a.Name, Text: note})
 	}
 	// A folder or a pipe that only brings Applications is not an app itself.
 	if carrier := a.Object == nil && len(a.Found) > 0 && len(a.Workloads) == 0; a.Rendered() && !carrier {
@@ -162,11 +164,8 @@ func (c *checker) add(a *apps.App, f finding.Finding, at apps.Place, annotations
 	}
 }
 
-// reportedStates are the names that check has for some states.
-var reportedStates = map[finding.State]finding.State{finding.Unclaimed: finding.Unset, finding.Parked: finding.Fixed, finding.Disabled: finding.Exposed}
-
 func (c *checker) checkWorkload(w *apps.Workload) {
-	s := w.Situation(finding.Check, c.guards)
+	s := evidence.Situation(w, c.guards)
 	if c.adoptCommand != nil {
 		s.AdoptCommand = func() string { return c.adoptCommand(w) }
 	}
@@ -175,15 +174,9 @@ func (c *checker) checkWorkload(w *apps.Workload) {
 	}
 	// The live object is assumed, so it can be read.
 	e, _ := finding.Evaluate(s)
-	w.Locate(e.Findings)
-	w.Locate(e.Suppressed)
-	c.Findings, c.Suppressed = append(c.Findings, e.Findings...), append(c.Suppressed, e.Suppressed...)
-	if !s.Autoscaled() {
-		return
+	c.Findings = append(c.Findings, evidence.Located(w, e.Findings)...)
+	c.Suppressed = append(c.Suppressed, evidence.Located(w, e.Suppressed)...)
+	if s.Autoscaled() {
+		c.Workloads = append(c.Workloads, finding.Workload{App: w.App.Name, Object: w.Ref(), State: e.State, Summary: s.Summary(e.Next)})
 	}
-	state := cmp.Or(reportedStates[e.State], e.State)
-	if e.Exposed {
-		state = finding.Exposed
-	}
-	c.Workloads = append(c.Workloads, finding.Workload{App: w.App.Name, Object: w.Ref(), State: state, Summary: s.Summary(e.Prediction)})
 }

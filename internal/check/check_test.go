@@ -32,7 +32,7 @@ func TestRules(t *testing.T) {
 		"no replicas":        {repo: shop(scaled(-1), ""), state: finding.Unset},
 		"no autoscaler":      {repo: shop(deployment("web", 2), "")},
 		"the plugin":         {repo: shop(scaled(2), withPlugin), state: finding.HandedOver},
-		"parked":             {repo: shop(scaled(0), ""), state: finding.Fixed},
+		"parked":             {repo: shop(scaled(0), ""), state: finding.Parked},
 		"zero under KEDA":    {repo: shop(deployment("web", 0)+keda, ""), state: finding.Exposed, want: "replicas-set"},
 		"a range of one":     {repo: shop(strings.Replace(scaled(2), "10", "2", 1), ""), state: finding.Fixed},
 		"a hook":             {repo: shop(scaled(2, "argocd.argoproj.io/hook: Sync"), "")},

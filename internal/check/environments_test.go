@@ -154,7 +154,7 @@ func TestClustersGenerator(t *testing.T) {
 	})
 	t.Run("what was assumed is said", func(t *testing.T) {
 		files{"set.yaml": clusterSet(all, "web"), "web/web.yaml": scaled(-1)}.enter(t)
-		if r := run(t, options{}); len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0], "fleet: its clusters are unknown") {
+		if r := run(t, options{}); len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0].String(), "fleet: its clusters are unknown") {
 			t.Errorf("got %q", r.Notes)
 		}
 	})
@@ -200,7 +200,7 @@ func TestBuildOptionsOfTheRepo(t *testing.T) {
 	}).enter(t)
 	r := run(t, options{})
 	const want = `shop: it and other kustomizations are built with "--enable-helm", the kustomize.buildOptions of cm.yaml; a repo may not choose --helm-command --enable-exec`
-	if expect(t, r, "replicas-set shop"); !slices.Equal(r.Notes, []string{want}) {
+	if expect(t, r, "replicas-set shop"); len(r.Notes) != 1 || r.Notes[0].String() != want {
 		t.Errorf("got %q", r.Notes)
 	}
 }

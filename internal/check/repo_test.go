@@ -12,7 +12,6 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/discover"
-	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
@@ -142,7 +141,7 @@ func (o options) convert() Options {
 	}}
 }
 
-func run(t testing.TB, opts options) finding.Report {
+func run(t testing.TB, opts options) Report {
 	t.Helper()
 	if opts.Paths == nil {
 		opts.Paths = []string{"."}
@@ -155,7 +154,7 @@ func run(t testing.TB, opts options) finding.Report {
 }
 
 // expect compares "id app" for each finding, and "?reason app" for each thing that was not checked.
-func expect(t *testing.T, r finding.Report, want ...string) {
+func expect(t *testing.T, r Report, want ...string) {
 	t.Helper()
 	var got []string
 	for _, f := range r.Findings {

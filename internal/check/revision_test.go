@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
-	"github.com/hpa-handover/hpa-handover/internal/finding"
 )
 
 func pinnedShop(revision string) files {
@@ -38,9 +37,9 @@ func enterHistory(t *testing.T) {
 	files{"shop/more.yaml": hpa("edited", "nothing")}.write(t, ".")
 }
 
-func expectNote(t *testing.T, r finding.Report, want string) {
+func expectNote(t *testing.T, r Report, want string) {
 	t.Helper()
-	if got := strings.Join(r.Notes, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+	if got := fmt.Sprint(r.Notes); !strings.Contains(got, want) || want == "" && len(r.Notes) > 0 {
 		t.Errorf("notes: got %q, want %q", got, want)
 	}
 }

@@ -42,7 +42,7 @@ func readReport(t *testing.T, o outcome) (r jsonReport) {
 	return r
 }
 
-// effectOn is "unknown" if the command does not list the workload.
+// effectOn is unlisted if the command does not list the workload.
 func (r jsonReport) effectOn(kind string) string {
 	for _, w := range r.Workloads {
 		if w.Object.Kind != kind {
@@ -53,21 +53,24 @@ func (r jsonReport) effectOn(kind string) string {
 		}
 		return w.String()
 	}
-	return "unknown"
+	return unlisted
 }
+
+// unlisted is the answer of a command that says nothing of the workload. It agrees with no effect.
+const unlisted = "unlisted"
 
 var (
 	adoptOutcome = regexp.MustCompile(`Application shop: (\w+)`)
 	adoptToday   = regexp.MustCompile(`each sync today: (\w+)(?: to| at)?( \d+)?`)
 )
 
-// Every command gives the same effect and count, or says unknown. One that cannot see a part of the situation is
-// excused by name, in the situation's file.
+// Every command gives the same effect and count. Where one cannot see a part of the situation, the situation's file
+// says what it answers in its place, and why.
 func TestCommandsAgree(t *testing.T) {
 	eachFile(t, "situations", func(t *testing.T, name string) {
 		s := readSituation(t, name)
 		outcomes := s.ask(t)
-		effects := map[string]string{"adopt": "unknown"}
+		effects := map[string]string{"adopt": unlisted}
 		for command, want := range map[string][]string{"check": s.Check, "plan": s.Plan, "audit": s.Audit} {
 			o := outcomes[command]
 			r := readReport(t, o)
@@ -88,10 +91,12 @@ func TestCommandsAgree(t *testing.T) {
 			effects["adopt"] = today[1] + today[2]
 		}
 		for command, got := range effects {
-			// With Git and the cluster, plan lacks no evidence.
-			excused := s.Blind[command] != "" || got == "unknown" && command != "plan" && (command != "check" || len(s.Check) == 0)
-			if got != s.Want && !excused {
-				t.Errorf("%s says %q, want %q: %+v", command, got, s.Want, outcomes[command])
+			blind, isBlind := s.Blind[command]
+			if isBlind && (blind.Why == "" || blind.Says == s.Want) {
+				t.Errorf("the entry for %s under blind needs a reason, and another answer than %q", command, s.Want)
+			}
+			if want := cmp.Or(blind.Says, s.Want); got != want {
+				t.Errorf("%s says %q, want %q: %+v", command, got, want, outcomes[command])
 			}
 		}
 		for command, o := range outcomes {

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +35,7 @@ right to list. Without --fix it changes nothing.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), p) },
 	}
 	flags := cmd.Flags()
-	o.bind(flags, "text, wide or json")
+	o.bind(flags, "wide, "+output.Formats)
 	flags.BoolVarP(&o.layout.Namespaces, "all-namespaces", "A", false, "Audit every namespace")
 	flags.StringVarP(&o.auditor.Query.Selector, "selector", "l", "", "A label selector for the workloads")
 	flags.Int64Var(&o.auditor.Query.PageSize, "chunk-size", cluster.DefaultPageSize, "How many objects one request asks for; 0 asks for all")
@@ -48,9 +46,14 @@ right to list. Without --fix it changes nothing.`,
 }
 
 func (o *auditOptions) run(ctx context.Context, p Process) error {
+	if o.report.output == "wide" {
+		o.layout.Wide = true
+		o.report.output = string(output.Text)
+	}
+	if err := o.report.parse("."); err != nil {
+		return err
+	}
 	switch {
-	case !slices.Contains([]string{"text", "wide", "json"}, o.output):
-		return fmt.Errorf("--output is %q; use text, wide or json", o.output)
 	case o.dryRun && !o.fix:
 		return errors.New("--dry-run needs --fix; without that, audit changes nothing")
 	case o.auditor.Query.PageSize < 0:
@@ -74,7 +77,7 @@ func (o *auditOptions) run(ctx context.Context, p Process) error {
 	}
 	var unfixed error
 	if o.fix {
-		unfixed = r.Fix(ctx, &clearing.Clearer{Client: a.Client, DryRun: o.dryRun})
+		r, unfixed = audit.Fix(ctx, r, &clearing.Clearer{Client: a.Client, DryRun: o.dryRun})
 	}
 	if err := o.print(p, r, a.Query.Namespace); err != nil {
 		return errors.Join(err, unfixed)
@@ -85,13 +88,12 @@ func (o *auditOptions) run(ctx context.Context, p Process) error {
 	return liveStatus(r.Findings, r.Unread)
 }
 
-func (o *auditOptions) print(p Process, r audit.Report, namespace string) (err error) {
-	if o.output == "json" {
-		err = output.WriteJSON(p.Stdout, r)
-	} else {
-		o.layout.Wide, o.layout.Fixed, o.layout.Terminal = o.output == "wide", o.fix, p.terminal(p.Stdout)
-		_, err = p.Stdout.Write(r.Text(o.layout))
-	}
+func (o *auditOptions) print(p Process, r audit.Report, namespace string) error {
+	err := deliver(p, o.report, r, func(terminal output.Terminal) []byte {
+		layout := o.layout
+		layout.Fixed, layout.Terminal = o.fix, terminal
+		return audit.Text(r, layout)
+	})
 	log := p.log()
 	switch {
 	case len(r.Workloads)+len(r.Unread) == 0 && namespace != "":

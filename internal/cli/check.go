@@ -19,11 +19,12 @@ import (
 // checkCommand holds the flags of check.
 type checkCommand struct {
 	Process
-	opts           check.Options
-	source         sourceFlags
-	repos, reports []string
-	format, failOn string
-	strict         bool
+	opts   check.Options
+	source sourceFlags
+	report reportFlags
+	repos  []string
+	failOn string
+	strict bool
 }
 
 func newCheck(p Process) *cobra.Command {
@@ -59,23 +60,20 @@ as an app in another repo, is listed, and leaves the status alone unless --stric
 	flags.StringArrayVar(&c.repos, "repo", nil, "Where a repo is checked out, as `URL=DIR` (default: the remotes of each PATH)")
 	flags.StringArrayVar(&c.opts.Exclude, "exclude", nil, "Skip the files and folders that match this `GLOB`, from the repo's top")
 	flags.BoolVar(&c.strict, "strict", false, "Exit with 2 if anything was not checked")
-	flags.StringVarP(&c.format, "output", "o", string(output.Text), "Output format: "+output.Formats)
-	flags.StringArrayVar(&c.reports, "report", nil, "Also write the result to a file, as `FORMAT=FILE`")
+	c.report.bind(flags, output.Formats)
 	flags.BoolVar(&c.opts.Plugin, "plugin", false, "A folder with no Application, or standard input, is synced through the plugin")
 	c.source = bindSource(flags)
 	return cmd
 }
 
 func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
-	format, err := output.ParseFormat(c.format)
-	if err != nil {
-		return fmt.Errorf("--output: %w", err)
+	if len(args) == 0 {
+		args = []string{"."}
 	}
-	if err := c.complete(args); err != nil {
+	if err := c.report.parse(args...); err != nil {
 		return err
 	}
-	files, err := parseReports(c.reports, c.opts.Paths)
-	if err != nil {
+	if err := c.complete(args); err != nil {
 		return err
 	}
 	progress := c.progress()
@@ -88,14 +86,10 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if progress.erase(); err != nil {
 		return err
 	}
-	for _, file := range files {
-		if err := file.write(result); err != nil {
-			return fmt.Errorf("--report: %w", err)
-		}
+	if err := deliver(c.Process, c.report, result, nil); err != nil {
+		return err
 	}
-	switch err := output.Write(c.Stdout, result, format, c.terminal(c.Stdout)); {
-	case err != nil:
-		return fmt.Errorf("writing the report: %w", err)
+	switch {
 	case result.Failed():
 		return errors.New("the check is incomplete: fix what failed to render, or skip it with --exclude")
 	case c.strict && len(result.Skipped) > 0:
@@ -109,9 +103,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *checkCommand) complete(args []string) (err error) {
-	if c.opts.Paths = args; len(args) == 0 {
-		c.opts.Paths = []string{"."}
-	}
+	c.opts.Paths = args
 	switch {
 	case c.failOn != string(finding.Error) && c.failOn != string(finding.Warning):
 		return fmt.Errorf("--fail-on is %q; use error or warning", c.failOn)

@@ -16,7 +16,6 @@ type guardsFlag struct{ *predict.Guards }
 
 func bindGuards(flags *pflag.FlagSet, guards *predict.Guards, usage string) {
 	flags.Var(guardsFlag{guards}, "guard", usage+": keep, refuse or webhook")
-	flags.BoolVar(&guards.Keep, "keep-guard", false, "The same as --guard keep")
 }
 
 func (f guardsFlag) Set(name string) error {

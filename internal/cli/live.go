@@ -21,7 +21,7 @@ type liveFlags struct {
 	guards                     predict.Guards
 	versionText                string
 	version                    argocd.Version
-	output                     string
+	report                     reportFlags
 }
 
 func (l *liveFlags) bind(flags *pflag.FlagSet, formats string) {
@@ -30,7 +30,7 @@ func (l *liveFlags) bind(flags *pflag.FlagSet, formats string) {
 	flags.StringVar(&l.argoNamespace, "argocd-namespace", "", "The namespace that holds the Applications, if it is not argocd")
 	flags.StringVar(&l.versionText, "argocd-version", "", "The version of Argo CD that syncs, such as 3.2.11 (default: the newest, with a warning where that matters)")
 	bindGuards(flags, &l.guards, "A guard that is installed, if you may not read the admission configuration")
-	flags.StringVarP(&l.output, "output", "o", "text", "Output format: "+formats)
+	l.report.bind(flags, formats)
 }
 
 func (l *liveFlags) argoCDNamespace() string { return cmp.Or(l.argoNamespace, argocd.DefaultNamespace) }

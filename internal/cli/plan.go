@@ -43,7 +43,7 @@ changed. With --app, the Application says how to render and sync, and PATH is a 
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd.Context(), p, append(args, "")[0]) },
 	}
 	flags := cmd.Flags()
-	o.bind(flags, "text or json")
+	o.bind(flags, output.Formats)
 	o.source = bindSource(flags)
 	flags.StringVar(&o.app, "app", "", "The Application: a .yaml, .yml or .json file, or the name of a live one")
 	flags.StringArrayVar(&o.repos, "repo", nil, "Where one of the Application's repos is checked out, as URL=DIR")
@@ -53,8 +53,8 @@ changed. With --app, the Application says how to render and sync, and PATH is a 
 }
 
 func (o *planOptions) run(ctx context.Context, p Process, path string) error {
-	if o.output != "text" && o.output != "json" {
-		return fmt.Errorf("--output is %q; use text or json", o.output)
+	if err := o.report.parse(".", cmp.Or(path, ".")); err != nil {
+		return err
 	}
 	client, hub, err := o.connect()
 	if err != nil {
@@ -107,13 +107,9 @@ func (o *planOptions) run(ctx context.Context, p Process, path string) error {
 	}
 	holdsApplication := slices.ContainsFunc(app.Found, func(o apps.Located) bool { return argocd.Is(o.Object, argocd.KindApplication) })
 	if o.app == "" && (len(r.Findings) > 0 || len(r.Workloads) == 0 && holdsApplication) {
-		r.Notes = append(r.Notes, "No Application was given, so its settings and sync options are unknown. Give it with --app.")
+		r.Note("No Application was given, so its settings and sync options are unknown. Give it with --app.")
 	}
-	if o.output == "json" {
-		err = output.WriteJSON(p.Stdout, r)
-	} else {
-		_, err = p.Stdout.Write(r.Text(p.terminal(p.Stdout)))
-	}
+	err = deliver(p, o.report, r, func(terminal output.Terminal) []byte { return plan.Text(r, terminal) })
 	return cmp.Or(err, liveStatus(r.Findings, r.Unread))
 }
 

@@ -80,8 +80,8 @@ func TestPlanAndAuditRefuseBadInput(t *testing.T) {
 	}
 	one := []string{"shop"}
 	for want, args := range map[string][]string{
-		"use text or json":             {"plan", "-o", "yaml"},
-		"use text, wide or json":       {"audit", "-o", "yaml"},
+		`"yaml" is not a format`:        {"plan", "-o", "yaml"},
+		"use text, json, sarif":        {"audit", "-o", "yaml"},
 		"--dry-run needs --fix":        {"audit", "--dry-run"},
 		"the selector is not valid":    {"audit", "-l", "a in"},
 		"is not a valid namespace":     {"audit", "-n", "../x"},

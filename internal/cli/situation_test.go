@@ -46,8 +46,8 @@ type situation struct {
 	// Check, Plan and Audit are the ids of their findings. Adopt is its outcome.
 	Check, Plan, Audit []string
 	Adopt              string
-	// Blind gives the reason for each command that cannot see the situation, and so is not held to Want.
-	Blind map[string]string
+	// Blind gives, for each command that cannot see the situation, what it says in place of Want.
+	Blind map[string]struct{ Says, Why string }
 }
 
 // commit holds merge patches for the usual objects, and further files.
@@ -212,7 +212,7 @@ func (s situation) cluster(t *testing.T, synced, now revision) apiServer {
 		"webhook": {
 			`{` + admission + `kind: MutatingWebhookConfiguration, metadata: {name: hpa-handover}, webhooks: [{clientConfig: {service: {namespace: hpa-handover}}}]}`,
 			`{apiVersion: apps/v1, kind: Deployment, metadata: {name: hpa-handover-webhook, namespace: hpa-handover},
-				spec: {template: {spec: {containers: [{args: [--mode=keep]}]}}}, status: {readyReplicas: 2}}`,
+				spec: {template: {spec: {containers: [{args: [--mode=keep]}]}}}}`,
 		},
 	}[s.Guard] {
 		objs = append(objs, patched(t, text))
@@ -267,9 +267,7 @@ func (s situation) liveDeployment(t *testing.T, applied, app *unstructured.Unstr
 func (s situation) ask(t *testing.T) map[string]outcome {
 	connection := s.enter(t)
 	var guard []string
-	if s.Guard == "keep" {
-		guard = []string{"--keep-guard"}
-	} else if s.Guard != "" {
+	if s.Guard != "" {
 		guard = []string{"--guard", s.Guard}
 	}
 	return map[string]outcome{

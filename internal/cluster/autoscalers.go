@@ -50,10 +50,10 @@ type Autoscaler struct {
 	controller transform.Ref
 }
 
-// Changing returns the autoscaler as the model takes it.
-func (a Autoscaler) Changing(change predict.Change, policy argocd.SyncPolicy) predict.Autoscaler {
+// Earlier returns the autoscaler as the model takes it. The caller adds what Git says of it.
+func (a Autoscaler) Earlier(policy argocd.SyncPolicy) predict.Earlier {
 	prune := policy.Prune(transform.SyncOptions(a.Annotations[transform.AnnotationSyncOptions]))
-	return predict.Autoscaler{Autoscaler: a.Autoscaler, Change: change, Prune: prune, OriginalCount: a.OriginalCount}
+	return predict.Earlier{Autoscaler: predict.Autoscaler{Autoscaler: a.Autoscaler, Prune: prune, OriginalCount: a.OriginalCount}}
 }
 
 // SameApp reports whether one Application applies both the autoscaler and a workload with these marks.

@@ -35,7 +35,7 @@ func (e *evaluation) protect() string {
 		return fmt.Sprintf("Its source does not hold its autoscaler, so add %s to the plugin parameter targets.", e.Target)
 	}
 	var ways []string
-	claimed := e.Assumed || e.hookless().Cause == predict.StaleClaim
+	claimed := e.Assumed || e.Hookless.Cause == predict.StaleClaim
 	switch {
 	case !e.OtherDeployer:
 		ways = []string{"add " + e.respectRule() + "." + e.addRespectOption(" Add")}
@@ -94,16 +94,14 @@ func (e *evaluation) freezeWarning() string {
 		return ""
 	}
 	var frozen []string
-	if e.Frozen != nil {
-		for _, ref := range e.Frozen() {
-			frozen = append(frozen, "the replicas of "+shortName(ref))
-		}
+	for _, ref := range e.Frozen {
+		frozen = append(frozen, "the replicas of "+shortName(ref))
 	}
 	for _, rule := range slices.Concat(e.App.IgnoreDifferences, e.App.GlobalRules) {
 		for _, path := range slices.Concat(rule.JSONPointers, rule.JQPathExpressions) {
-			if !endsInReplicas(path) && !strings.HasPrefix(strings.TrimLeft(path, "/."), "status") {
+			if !argocd.EndsInReplicas(path) && !strings.HasPrefix(strings.TrimLeft(path, "/."), "status") {
 				frozen = append(frozen, path+" of "+rule.Kind)
-			} else if e.Frozen == nil && rule.Name == "" && endsInReplicas(path) {
+			} else if e.Inferred && rule.Name == "" && argocd.EndsInReplicas(path) {
 				frozen = append(frozen, "the replicas of any "+rule.Kind+" with no autoscaler")
 			}
 		}
@@ -116,10 +114,6 @@ func (e *evaluation) freezeWarning() string {
 		frozen = append(frozen[:shown], fmt.Sprint(len(frozen)-shown, " more"))
 	}
 	return " That option would also stop every sync from changing " + list(frozen) + ", so first take out of the rules what Git must still set."
-}
-
-func endsInReplicas(path string) bool {
-	return strings.HasSuffix(strings.Trim(path, `/. "`), "replicas")
 }
 
 // nearMiss says why a rule that was meant for the workload's count does not cover it. A rule for another workload
@@ -135,44 +129,29 @@ func (e *evaluation) nearMiss() (fault, fix string) {
 		}
 		return "", ""
 	}
-	ref := e.Workload
-	like := func(pattern, text string) bool {
-		return pattern == "" || glob.Match(strings.ToLower(pattern), strings.ToLower(text))
+	switch rule, ref := e.MeantRule, e.Workload; {
+	case rule == nil:
+		return "", ""
+	case !glob.Match(rule.Group, ref.Group) && rule.Group == "":
+		return "it has no group, which means the core group", "write group: " + ref.Group
+	case !glob.Match(rule.Group, ref.Group):
+		return fmt.Sprintf("its group is %q", rule.Group), fmt.Sprintf("write group: %q", ref.Group)
+	case !glob.Match(rule.Kind, ref.Kind):
+		return fmt.Sprintf("its kind is %q", rule.Kind), "write kind: " + ref.Kind
+	case rule.Name != "" && rule.Name != ref.Name:
+		return fmt.Sprintf("its name is %q, and a name must be exact", rule.Name), "write name: " + ref.Name
+	case rule.Namespace != "" && rule.Namespace != ref.Namespace:
+		return fmt.Sprintf("its namespace is %q", rule.Namespace), "write namespace: " + ref.Namespace
 	}
-	for _, rule := range e.App.IgnoreDifferences {
-		switch {
-		case !like(rule.Kind, ref.Kind) && !like(rule.Kind, ref.Kind+"s"),
-			!like(rule.Name, ref.Name),
-			!like(rule.Namespace, ref.Namespace) && rule.Name == "",
-			!slices.ContainsFunc(slices.Concat(rule.JSONPointers, rule.JQPathExpressions), endsInReplicas) && !rule.Covers(ref, e.Manifest).Any():
-		case !glob.Match(rule.Group, ref.Group) && rule.Group == "":
-			return "it has no group, which means the core group", "write group: " + ref.Group
-		case !glob.Match(rule.Group, ref.Group):
-			return fmt.Sprintf("its group is %q", rule.Group), fmt.Sprintf("write group: %q", ref.Group)
-		case !glob.Match(rule.Kind, ref.Kind):
-			return fmt.Sprintf("its kind is %q", rule.Kind), "write kind: " + ref.Kind
-		case rule.Name != "" && rule.Name != ref.Name:
-			return fmt.Sprintf("its name is %q, and a name must be exact", rule.Name), "write name: " + ref.Name
-		case rule.Namespace != "" && rule.Namespace != ref.Namespace:
-			return fmt.Sprintf("its namespace is %q", rule.Namespace), "write namespace: " + ref.Namespace
-		default:
-			return "its path does not lead to spec.replicas", byPath
-		}
-	}
-	return "", ""
+	return "its path does not lead to spec.replicas", byPath
 }
 
 // untrustedWriter says which scaler of the workload a rule by manager leaves out.
 func (e *evaluation) untrustedWriter() string {
-	in, app := e.Input, *e.App
-	app.Sync.RespectIgnoreDifferences, in.App = true, &app
-	// Evaluate has read this object.
-	next, _ := predict.Next(in)
-	_, usual := in.AssumeWorst(in)
-	for _, p := range []predict.Prediction{next, usual} {
-		if i := slices.IndexFunc(p.Claims.Owners, func(o claim.Owner) bool { return !deployer.ArgoCD.Managers.Has(o.Manager) }); setsCount(p) && i >= 0 {
+	for _, p := range e.UnderRespect {
+		if i := slices.IndexFunc(p.Claims.Owners, func(o claim.Owner) bool { return !deployer.ArgoCD.Managers.Has(o.Manager) }); p.SetsCount() && i >= 0 {
 			return "does not trust " + p.Claims.Owners[i].Manager
-		} else if setsCount(p) && p.Live == 0 {
+		} else if p.SetsCount() && p.Live == 0 {
 			return "a count that is scaled to 0 has none"
 		}
 	}
@@ -183,11 +162,11 @@ func (e *evaluation) untrustedWriter() string {
 func (e *evaluation) clearClaim() string {
 	guard := " " + or(installGuard) + "."
 	switch {
-	case e.Command == Audit:
+	case e.Inferred:
 		return "Clear the claim: " + command("hpa-handover", "audit", "-n", e.Workload.Namespace, "--fix")
-	case e.next.SelfHeal && e.Assumed:
+	case e.Next.SelfHeal && e.Assumed:
 		return "Turn self-heal off until a full sync has run." + guard
-	case e.next.SelfHeal:
+	case e.Next.SelfHeal:
 		return "Before self-heal runs, run " + e.clearCommand() + "." + guard
 	case e.Plugin.HandedOver:
 		return `Remove the plugin parameter hook: "false" for this release.` + guard
@@ -210,7 +189,8 @@ func (e *evaluation) turnHookOff() string {
 
 func (e *evaluation) clearCommand() string {
 	ref := e.Workload
-	if ref.Namespace = ""; e.Workload.Namespace == "" {
+	ref.Namespace = ""
+	if e.Workload.Namespace == "" {
 		return command("hpa-handover", "clear", ref.String())
 	}
 	return command("hpa-handover", "clear", "-n", e.Workload.Namespace, ref.String())

@@ -33,51 +33,39 @@ const (
 	ProjectBlocksHook    ID = "project-blocks-hook"
 )
 
-// Command is one that reports findings.
-type Command string
-
-// The commands.
-const (
-	Check Command = "check"
-	Plan  Command = "plan"
-	Audit Command = "audit"
-)
-
 // Kind describes a kind of finding.
 type Kind struct {
 	ID    ID
 	Title string
 	// Effect says what happens, for the manual.
 	Effect string
-	// Commands are those that report it by this id.
-	Commands []Command
 }
 
 var catalogue = []Kind{
-	{ReplicasSet, "Git sets the count of an autoscaled workload", "Every sync resets it", []Command{Check, Audit}},
-	{IgnoreWithoutRespect, "ignoreDifferences without RespectIgnoreDifferences", "The diff is hidden, and every sync still resets the count", []Command{Check}},
-	{IgnoreMismatch, "An ignoreDifferences rule misses its workload", "Every sync resets the count", []Command{Check}},
-	{ModeDisabled, "An autoscaled workload is opted out", "Every sync resets the count", []Command{Check, Plan, Audit}},
-	{CountFalls, "The next sync takes pods away", "This is how plan names a fall, whatever its cause", []Command{Plan}},
-	{CountUnknown, "The next count is unknown", "The message says which evidence is missing", []Command{Check, Plan, Audit}},
-	{ApplyFails, "A server-side apply may fail on the autoscaler's claim", "Helm 4, kubectl and Terraform force conflicts only when told to", []Command{Audit}},
-	{ReplicasDeleted, "This change cuts a workload to 1 pod", "It takes replicas out of the manifest, and nothing clears the claim", []Command{Check}},
-	{StaleClaim, "An earlier apply still claims the count", "A sync with no replicas and no hook cuts it to 1 pod", []Command{Audit}},
-	{LeavesPlugin, "This change takes a workload back from its autoscaler", "Git's count applies again", []Command{Check}},
-	{Replace, "Replace=true on an autoscaled workload", "Every sync resets the count, or fails", []Command{Check, Plan, Audit}},
-	{RespectWithPlugin, "RespectIgnoreDifferences beside the plugin", "Each sync puts the claim back", []Command{Check, Audit}},
-	{RespectFreezes, "A respected rule covers a workload with no autoscaler", "Git can no longer change its count", []Command{Check, Plan}},
-	{StartsAtOne, "A workload starts with 1 pod", "It has 1 pod until its autoscaler acts", []Command{Check, Plan}},
-	{StaysAtZero, "A workload stays at 0", "Its autoscaler cannot leave zero", []Command{Check, Plan, Audit}},
-	{RolloutStartsLow, "A new Rollout starts below the Deployment that it replaces", "It then takes the Deployment to 0", []Command{Check, Plan}},
-	{WorkloadRefRevived, "Git starts a Deployment that a Rollout has replaced", "Both run pods after every sync", []Command{Check, Plan}},
-	{KEDARestoresCount, "Removing a ScaledObject restores an old count", "KEDA sets the count that it first saw", []Command{Check, Plan}},
-	{AutoscalerNotPruned, "An autoscaler has left Git, but is not pruned", "It and the sync undo each other", []Command{Check, Plan, Audit}},
-	{StrandedLabel, "A workload has left the plugin, but kept its label", "The guards still act on it", []Command{Audit}},
-	{MissingTarget, "An autoscaler's target is missing", "It may scale nothing", []Command{Check}},
-	{BrokenReference, "An autoscaler's reference cannot work", "It scales nothing", []Command{Check}},
-	{SharedTarget, "Several autoscalers scale one workload", "They undo each other", []Command{Check}},
-	{ProjectBlocksHook, "The AppProject forbids the hook", "No sync runs", []Command{Check}},
+	{ReplicasSet, "Git sets the count of an autoscaled workload", "Every sync resets it"},
+	{IgnoreWithoutRespect, "ignoreDifferences without RespectIgnoreDifferences", "The diff is hidden, and every sync still resets the count"},
+	{IgnoreMismatch, "An ignoreDifferences rule misses its workload", "Every sync resets the count"},
+	{ModeDisabled, "An autoscaled workload is opted out", "Every sync resets the count"},
+	{CountFalls, "A dry run takes pods away", "The manifest and its claims do not explain that, so something in admission does it"},
+	{CountUnknown, "The next count is unknown", "The message says which evidence is missing"},
+	{ApplyFails, "A server-side apply may fail on the autoscaler's claim", "Helm 4, kubectl and Terraform force conflicts only when told to"},
+	{ReplicasDeleted, "The next sync cuts a workload to 1 pod", "The manifest has no replicas, and nothing clears the claim"},
+	{StaleClaim, "An earlier apply still claims the count", "A sync with no replicas and no hook cuts it to 1 pod"},
+	{LeavesPlugin, "This change takes a workload back from its autoscaler", "Git's count applies again"},
+	{Replace, "Replace=true on an autoscaled workload", "Every sync resets the count, or fails"},
+	{RespectWithPlugin, "RespectIgnoreDifferences beside the plugin", "Each sync puts the claim back"},
+	{RespectFreezes, "A respected rule covers a workload with no autoscaler", "Git can no longer change its count"},
+	{StartsAtOne, "A workload starts with 1 pod", "It has 1 pod until its autoscaler acts"},
+	{StaysAtZero, "A workload stays at 0", "Its autoscaler cannot leave zero"},
+	{RolloutStartsLow, "A new Rollout starts below the Deployment that it replaces", "It then takes the Deployment to 0"},
+	{WorkloadRefRevived, "Git starts a Deployment that a Rollout has replaced", "Both run pods after every sync"},
+	{KEDARestoresCount, "Removing a ScaledObject restores an old count", "KEDA sets the count that it first saw"},
+	{AutoscalerNotPruned, "An autoscaler has left Git, but is not pruned", "It and the sync undo each other"},
+	{StrandedLabel, "A workload has left the plugin, but kept its label", "The guards still act on it"},
+	{MissingTarget, "An autoscaler's target is missing", "It may scale nothing"},
+	{BrokenReference, "An autoscaler's reference cannot work", "It scales nothing"},
+	{SharedTarget, "Several autoscalers scale one workload", "They undo each other"},
+	{ProjectBlocksHook, "The AppProject forbids the hook", "No sync runs"},
 }
 
 // Catalogue returns every kind of finding.
@@ -86,4 +74,14 @@ func Catalogue() []Kind { return slices.Clone(catalogue) }
 // Kind returns the entry of the catalogue.
 func (id ID) Kind() Kind {
 	return catalogue[slices.IndexFunc(catalogue, func(k Kind) bool { return k.ID == id })]
+}
+
+// broader gives the further ids that suppress a finding. They stand in annotations on users' objects.
+var broader = map[ID][]ID{
+	ReplicasSet:          {CountFalls},
+	IgnoreWithoutRespect: {CountFalls, ReplicasSet},
+	IgnoreMismatch:       {CountFalls, ReplicasSet},
+	LeavesPlugin:         {CountFalls},
+	ReplicasDeleted:      {CountFalls, StaleClaim},
+	Replace:              {CountFalls},
 }

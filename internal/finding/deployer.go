@@ -13,7 +13,7 @@ import (
 // applyFails is for a deployer that the webhook covers and still cannot serve. A server-side apply with no force
 // conflicts with the autoscaler's claim before any webhook sees it, and nothing on the workload shows whether it forces.
 func (e *evaluation) applyFails() {
-	claims := e.next.Claims
+	claims := e.Next.Claims
 	if !e.OtherDeployer || !e.UnderWebhook() || !e.Autoscaled() || e.Pinned() || claims.LastAsk() == claim.AskedNone {
 		return
 	}
@@ -32,5 +32,5 @@ func (e *evaluation) applyFails() {
 		f.Consequence += " With force, " + e.Deployer.Caveat + "."
 	}
 	fix := cmp.Or(e.Deployer.Fix, "have its apply force conflicts")
-	e.report(everywhere(ApplyFails), f, says("Delete replicas from the manifest: the webhook keeps the count. Or "+fix+"."))
+	e.report(ApplyFails, f, "Delete replicas from the manifest: the webhook keeps the count. Or "+fix+".")
 }

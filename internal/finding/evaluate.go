@@ -2,10 +2,8 @@ package finding
 
 import (
 	"cmp"
-	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -14,10 +12,9 @@ import (
 // Situation is a command's evidence on one workload: what the model takes, and what the advice needs.
 type Situation struct {
 	predict.Input
-	Command Command
 	AppName string
-	// Manifest is the workload's, or a stand-in with its metadata.
-	Manifest *unstructured.Unstructured
+	// MeantRule is a rule of the app that is meant for the workload's count, if none covers it.
+	MeantRule *argocd.IgnoreRule
 	// Annotated are the annotations of the autoscalers and the ApplicationSet, which can suppress a finding too.
 	Annotated []map[string]string
 	// DryRun is the count that the API server gave for the next sync. It outranks the model.
@@ -40,89 +37,73 @@ type Situation struct {
 
 	// AdoptCommand returns the command that moves its app to the plugin, or "" if adopt would refuse. It may be nil.
 	AdoptCommand func() string
-	// Frozen returns the app's workloads with no autoscaler whose replicas a rule covers. It is nil if that is unknown.
-	Frozen func() []transform.Ref
+	// Frozen are the app's workloads with no autoscaler whose replicas a rule covers, if its manifests were read.
+	Frozen []transform.Ref
 }
 
 // Evaluation is the answer for one workload.
 type Evaluation struct {
-	Prediction           predict.Prediction
+	predict.Forecast
 	State                State
 	Findings, Suppressed []Finding
-	// Exposed is set if a finding, suppressed or not, says that a sync overrides the autoscaler.
-	Exposed bool
 }
 
 type evaluation struct {
 	Situation
 	Evaluation
-	// next is the next sync. usual is the worst of all later ones, if nothing changes.
-	next, usual predict.Prediction
+	// overridden is set if a finding, suppressed or not, says that a sync overrides the autoscaler.
+	overridden bool
 }
 
-// Evaluate predicts the next sync, and names what is wrong with it.
+// Evaluate asks the model, and names what is wrong with its answer.
 func Evaluate(s Situation) (Evaluation, error) {
-	next, err := predict.Next(s.Input)
+	forecast, err := s.Forecast(s.DryRun)
 	if err != nil {
 		return Evaluation{}, err
 	}
-	if s.DryRun != nil {
-		next = s.Observed(next, *s.DryRun)
+	e := &evaluation{Situation: s, Evaluation: Evaluation{Forecast: forecast}}
+	e.State = e.state()
+	if e.State == NotSynced {
+		return e.Evaluation, nil
 	}
-	e := &evaluation{Situation: s, next: next}
-	if s.Git.Present() || s.Policy().RespectIgnoreDifferences || next.Method.Replaces() {
-		_, e.usual = s.AssumeWorst(s.Input)
-	}
-	if e.Prediction, e.State = next, e.state(); e.State != NotSynced {
-		for _, rule := range []func(){
-			e.gitSetsCount, e.claimIsDropped, e.commitArrivesFirst, e.replaceResets, e.admissionResets, e.countIsUnknown, e.applyFails, e.startsLow, e.staysAtZero,
-			e.zeroComesBack, e.autoscalerLeaves, e.deploymentIsRevived, e.respectMisfires, e.labelIsStranded, e.targetIsShared,
-		} {
-			rule()
-		}
+	e.gitSetsCount()
+	e.claimIsDropped()
+	e.claimIsStale()
+	e.commitArrivesFirst()
+	e.replaceResets()
+	e.admissionResets()
+	e.countIsUnknown()
+	e.applyFails()
+	e.startsLow()
+	e.staysAtZero()
+	e.aftermathHarms()
+	e.autoscalerStays()
+	e.deploymentIsRevived()
+	e.respectMisfires()
+	e.labelIsStranded()
+	e.targetIsShared()
+	// An assumed live object is the worst that there can be, so the state is that of the worst sync.
+	if e.Assumed && e.overridden {
+		e.State = Exposed
 	}
 	return e.Evaluation, nil
 }
 
-// names gives a fault's id in each command. An empty one is a command that does not report it.
-type names struct{ check, plan, audit ID }
-
-// everywhere is for a fault with one id. The catalogue says who reports it.
-func everywhere(id ID) names {
-	in := func(command Command) ID {
-		if slices.Contains(id.Kind().Commands, command) {
-			return id
-		}
-		return ""
-	}
-	return names{in(Check), in(Plan), in(Audit)}
-}
-
-// report takes the fix as a function, because advice can be costly.
-func (e *evaluation) report(ids names, f Finding, fix func() string) {
+func (e *evaluation) report(id ID, f Finding, fix string) {
+	f.ID, f.Fix = id, fix
+	f.App, f.Object = e.AppName, e.Workload
+	f.Severity = cmp.Or(f.Severity, Warning)
 	_, f.fallsFrom = e.Range()
-	f.ID = map[Command]ID{Check: ids.check, Plan: ids.plan, Audit: ids.audit}[e.Command]
-	if f.ID == "" {
-		return
-	}
-	f.aliases = slices.DeleteFunc([]ID{ids.check, ids.plan, ids.audit}, func(id ID) bool { return id == "" })
-	f.App, f.Object, f.Severity, f.Fix = e.AppName, e.Workload, cmp.Or(f.Severity, Warning), fix()
-	annotated := append([]map[string]string{e.Annotations}, e.Annotated...)
-	if e.App != nil {
-		annotated = append(annotated, e.App.Annotations)
-	}
-	if f.SuppressedBy(annotated...) {
+	if f.SuppressedBy(e.Annotations) || f.SuppressedBy(e.Annotated...) || e.App != nil && f.SuppressedBy(e.App.Annotations) {
 		e.Suppressed = append(e.Suppressed, f)
 	} else {
 		e.Findings = append(e.Findings, f)
 	}
 }
 
-func says(text string) func() string { return func() string { return text } }
-
 // harm gives a finding the severity and the cost of a prediction.
 func harm(p predict.Prediction, f Finding) Finding {
-	if p.Effect == predict.Falls || p.Effect == predict.Fails {
+	if p.Loses() {
 		f.Severity, f.fallsTo = Error, p.Count
 	}
 	return f

@@ -1,5 +1,5 @@
-// Package finding names what is wrong with a prediction, and says what to do. It is the only place that does, so
-// the commands differ only in their evidence. Package output writes findings.
+// Package finding names what is wrong with a prediction, and says what to do. An id follows from the evidence:
+// nothing here knows which command is asking. Package output writes findings.
 package finding
 
 import (
@@ -36,10 +36,10 @@ type Finding struct {
 
 	// Where is the part of the repo that File and Line should point at.
 	Where Where `json:"-"`
+	// Standing is set for a fault that does no harm in the next sync itself, but may in a later one.
+	Standing bool `json:"-"`
 	// fallsTo is the count that an error leaves, and fallsFrom the most that the autoscalers allow.
 	fallsTo, fallsFrom int64
-	// aliases are the ids by which the other commands report the same fault.
-	aliases []ID
 }
 
 // Where is a part of a workload's manifest, or of its Application.
@@ -62,11 +62,11 @@ func (f Finding) WorseThan(other Finding) bool {
 }
 
 // SuppressedBy reports whether the annotation hpa-handover/ignore lists the finding, in one of these sets of
-// annotations. The id of any command counts, so that one annotation silences them all.
+// annotations.
 func (f Finding) SuppressedBy(annotations ...map[string]string) bool {
 	for _, set := range annotations {
 		for entry := range strings.SplitSeq(set[transform.AnnotationIgnore], ",") {
-			if id := ID(strings.TrimSpace(entry)); id == f.ID || slices.Contains(f.aliases, id) {
+			if id := ID(strings.TrimSpace(entry)); id == f.ID || slices.Contains(broader[f.ID], id) {
 				return true
 			}
 		}

@@ -7,8 +7,8 @@ import (
 )
 
 func TestSuppressedBy(t *testing.T) {
-	f := Finding{ID: CountFalls, aliases: []ID{ReplicasSet}}
-	for list, want := range map[string]bool{"replace, count-falls,": true, "replicas-set": true, "count": false, ",": false, "": false} {
+	f := Finding{ID: IgnoreMismatch}
+	for list, want := range map[string]bool{"replace, count-falls,": true, "replicas-set": true, "ignore-mismatch": true, "stale-claim": false, "count": false, ",": false, "": false} {
 		if got := f.SuppressedBy(nil, map[string]string{transform.AnnotationIgnore: list}); got != want {
 			t.Errorf("%q: got %t, want %t", list, got, want)
 		}

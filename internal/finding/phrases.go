@@ -71,7 +71,7 @@ func (e *evaluation) scaledBy() string {
 
 // resets is the consequence of a sync that does not keep the count.
 func (e *evaluation) resets(p predict.Prediction) string {
-	if e.Assumed && p.Cause != predict.StaleClaim || !loses(p) {
+	if e.Assumed && p.Cause != predict.StaleClaim || !p.Loses() {
 		return "Every sync " + e.outcome(p) + "."
 	}
 	return "The next sync " + e.outcome(p) + "."

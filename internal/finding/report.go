@@ -10,43 +10,76 @@ import (
 // Version is that of the JSON reports. A new field does not change it.
 const Version = 1
 
-// Envelope is what every JSON report holds. A command embeds it to add fields of its own.
-type Envelope struct {
+// Report is what every command finds. W is its row for a workload: [Workload], or a type that adds columns to it.
+type Report[W Row] struct {
 	Version  int       `json:"version"`
 	Findings []Finding `json:"findings"`
-}
-
-// New wraps findings. They encode as an array even when there are none.
-func New(findings []Finding) Envelope {
-	return Envelope{Version: Version, Findings: append([]Finding{}, findings...)}
-}
-
-// Report is the result of checking a repo. None of its lists is nil.
-type Report struct {
-	Envelope
 	// Suppressed are the findings that an annotation hides.
 	Suppressed []Finding `json:"suppressed"`
 	// Base is the revision that was compared with, if any.
 	Base string `json:"base,omitempty"`
 	// Known counts the findings that were left out because Base has them too.
-	Known   int       `json:"known,omitempty"`
+	Known int `json:"known,omitempty"`
+	// Skipped is what could not be checked in Git, and Unread what could not be read in the cluster.
 	Skipped []Skipped `json:"unrendered"`
-	// Notes say what was assumed.
-	Notes []string `json:"notes,omitempty"`
-	// Apps counts those with a source that was rendered. Folders counts those of them that have no Application.
-	Apps    int `json:"apps"`
-	Folders int `json:"folders"`
-	// Workloads are the autoscaled ones.
-	Workloads []Workload `json:"workloads"`
+	Unread  []string  `json:"unread,omitempty"`
+	// Notes say what was assumed, or what limits the answer.
+	Notes []Note `json:"notes,omitempty"`
+	// Apps counts those that were checked. Folders counts those of them that have no Application.
+	Apps      int `json:"apps"`
+	Folders   int `json:"folders"`
+	Workloads []W `json:"workloads"`
+	// DiffRule is what argocd-cm lacks for the workloads that the webhook guards, as a patch in YAML.
+	DiffRule string `json:"diffRule,omitempty"`
+
+	// Command is for a heading. Live is set if a cluster was read.
+	Command string `json:"-"`
+	Live    bool   `json:"-"`
 }
 
-// Workload is the result for one autoscaled workload.
+// NewReport returns an empty report, whose lists encode as arrays.
+func NewReport[W Row](command string) Report[W] {
+	return Report[W]{Command: command, Version: Version, Findings: []Finding{}, Suppressed: []Finding{}, Skipped: []Skipped{}, Workloads: []W{}}
+}
+
+// Note adds notes that are about no one app.
+func (r *Report[W]) Note(texts ...string) {
+	for _, text := range texts {
+		r.Notes = append(r.Notes, Note{Text: text})
+	}
+}
+
+// Failed reports whether something that should render did not.
+func (r Report[W]) Failed() bool {
+	return slices.ContainsFunc(r.Skipped, func(s Skipped) bool { return s.Reason == Failed })
+}
+
+// Note is a remark on an app, or on the whole report.
+type Note struct{ App, Text string }
+
+func (n Note) String() string {
+	if n.App == "" {
+		return n.Text
+	}
+	return n.App + ": " + n.Text
+}
+
+// MarshalText makes a note one string in JSON.
+func (n Note) MarshalText() ([]byte, error) { return []byte(n.String()), nil }
+
+// Row is a command's result for one workload.
+type Row interface{ Common() Workload }
+
+// Workload is what every command says of an autoscaled workload.
 type Workload struct {
 	App    string        `json:"app"`
 	Object transform.Ref `json:"object"`
 	State  State         `json:"state"`
 	predict.Summary
 }
+
+// Common implements Row.
+func (w Workload) Common() Workload { return w }
 
 // Skipped is something that was not checked.
 type Skipped struct {
@@ -75,8 +108,3 @@ const (
 	// FailedAtBase is Failed for an app that the change did not break.
 	FailedAtBase Reason = "failed-at-base"
 )
-
-// Failed reports whether something that should render did not.
-func (r Report) Failed() bool {
-	return slices.ContainsFunc(r.Skipped, func(s Skipped) bool { return s.Reason == Failed })
-}

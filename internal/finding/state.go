@@ -15,10 +15,10 @@ const (
 	Respected  State = "respected"
 	// Guarded means that the webhook keeps the count, with no plugin.
 	Guarded State = "guarded"
-	// Unclaimed means that there is no sign of a count in Git. Unset is what check, which has read Git, calls that.
+	// Unset means that the manifest has no count. Unclaimed means that it was not read, and there is no sign of one.
 	Unclaimed State = "unclaimed"
 	Unset     State = "unset"
-	// Fixed means that its autoscaler allows only Git's count. check also calls Parked so.
+	// Fixed means that its autoscaler allows only Git's count.
 	Fixed State = "fixed"
 	// Parked means that Git holds it at 0.
 	Parked State = "parked"
@@ -33,9 +33,9 @@ const (
 
 func (e *evaluation) state() State {
 	switch {
-	case e.next.Cause == predict.NotSynced:
+	case e.Next.Cause == predict.NotSynced:
 		return NotSynced
-	case e.Plugin.HandedOver && (e.Command == Check || e.Live == nil || predict.HandedOver(e.Live)):
+	case e.Plugin.HandedOver && (e.Assumed || e.Live == nil || predict.HandedOver(e.Live)):
 		return HandedOver
 	case e.Plugin.HandedOver:
 		return Adopting
@@ -43,25 +43,27 @@ func (e *evaluation) state() State {
 		return TakenBack
 	case e.Parked():
 		return Parked
-	case e.respected() && e.next.Effect != predict.Falls:
+	case e.respected() && e.Next.Effect != predict.Falls:
 		return Respected
-	case e.Disabled() && (e.Command != Check || e.Git.Present()):
+	case e.Disabled():
 		return Disabled
 	case e.Pinned():
 		return Fixed
-	case e.UnderWebhook() && e.Autoscaled() && (e.Git != predict.GitCount{} || e.next.Cause == predict.Guard):
+	case e.UnderWebhook() && e.Autoscaled() && (e.Git != predict.GitCount{} || e.Next.Cause == predict.Guard):
 		return Guarded
 	case e.Git.Present():
 		return Exposed
-	case e.next.Effect == predict.Unknown && (e.Command != Check):
+	case e.Next.Effect == predict.Unknown:
 		return Unknown
+	case e.Inferred:
+		return Unclaimed
 	}
-	return Unclaimed
+	return Unset
 }
 
 // respected reports whether RespectIgnoreDifferences keeps whatever the autoscalers set.
 func (e *evaluation) respected() bool {
-	return e.next.Cause == predict.Respect && e.Ignored.ByPath || e.usual.Cause == predict.Respect
+	return e.Next.Cause == predict.Respect && e.Ignored.ByPath || e.Usual.Cause == predict.Respect
 }
 
 func (e *evaluation) stranded() bool {

@@ -65,13 +65,9 @@ func TestReferenceListsTheParameters(t *testing.T) {
 }
 
 func TestManualListsTheFindings(t *testing.T) {
-	table := "| Id | From | Meaning |\n|---|---|---|\n"
+	table := "| Id | Meaning |\n|---|---|\n"
 	for _, kind := range finding.Catalogue() {
-		commands := make([]string, len(kind.Commands))
-		for i, command := range kind.Commands {
-			commands[i] = string(command)
-		}
-		table += fmt.Sprintf("| `%s` | %s | %s. %s |\n", kind.ID, strings.Join(commands, ", "), kind.Title, kind.Effect)
+		table += fmt.Sprintf("| `%s` | %s. %s |\n", kind.ID, kind.Title, kind.Effect)
 	}
 	wantTable(t, "docs/findings.md", "findings", table)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -57,7 +58,7 @@ func (p Planner) liveAutoscalers(ctx context.Context, workloads []*apps.Workload
 		for _, namespace := range namespaces {
 			found, err := p.Client.Autoscalers(ctx, kind, resource, cluster.Query{Namespace: namespace, PageSize: cluster.DefaultPageSize})
 			if apierrors.IsForbidden(err) {
-				r.Notes = append(r.Notes, fmt.Sprintf("You may not list %s in %s, so one that is not in Git is unknown.", kind.Resource, namespace))
+				r.Note(fmt.Sprintf("You may not list %s in %s, so one that is not in Git is unknown.", kind.Resource, namespace))
 			} else if err != nil {
 				r.Unread = append(r.Unread, fmt.Sprintf("%s in %s: %v", kind.Resource, namespace, err))
 			}
@@ -69,7 +70,7 @@ func (p Planner) liveAutoscalers(ctx context.Context, workloads []*apps.Workload
 
 // situation adds the cluster's evidence to Git's.
 func (p Planner) situation(ctx context.Context, w *apps.Workload, live liveObject, autoscalers []cluster.Autoscaler, guards predict.Guards) (finding.Situation, error) {
-	s := w.Situation(finding.Plan, guards)
+	s := evidence.Situation(w, guards)
 	s.Live, s.Version = live.workload, p.Version
 	// With no Application, the workload goes as it last did.
 	usesPlugin := s.Plugin.Used || s.App == nil && s.Live != nil && predict.HandedOver(s.Live)
@@ -77,13 +78,18 @@ func (p Planner) situation(ctx context.Context, w *apps.Workload, live liveObjec
 		usesPlugin = *p.Plugin
 	}
 	if s.Plugin = (predict.Plugin{}); usesPlugin {
-		s.Plugin = w.Plugin()
+		s.Plugin = evidence.Plugin(w)
 		s.Plugin.FirstSync = p.FirstSync || !w.Source.UsesPlugin
 	}
 	if p.AdoptCommand != nil {
 		s.AdoptCommand = func() string { return p.AdoptCommand(w) }
 	}
-	markChanges(&s, w, live, autoscalers)
+	s.Autoscalers = predict.Compare(s.Autoscalers, earlier(w, live, autoscalers))
+	for _, a := range autoscalers {
+		if !slices.ContainsFunc(w.Scalers, func(inGit apps.Scaler) bool { return inGit.Ref == a.Ref }) {
+			s.Annotated = append(s.Annotated, a.Annotations)
+		}
+	}
 	if ref, ok := transform.ReadWorkloadRef(w.Object, w.Ref().Namespace); ok && s.Live == nil {
 		deployment, err := p.readRelated(ctx, ref.Deployment)
 		if err != nil {
@@ -114,27 +120,17 @@ func (p Planner) readRelated(ctx context.Context, ref transform.Ref) (*claim.Wor
 	return live.workload, nil
 }
 
-// markChanges compares the autoscalers in Git with the live ones that name the workload.
-func markChanges(s *finding.Situation, w *apps.Workload, live liveObject, autoscalers []cluster.Autoscaler) {
-	for i, inGit := range s.Autoscalers {
-		if !slices.ContainsFunc(autoscalers, func(a cluster.Autoscaler) bool { return a.Ref == inGit.Ref }) {
-			s.Autoscalers[i].Change = predict.Added
-		}
-	}
+// earlier adds what Git says to the live autoscalers that name the workload.
+func earlier(w *apps.Workload, live liveObject, autoscalers []cluster.Autoscaler) []predict.Earlier {
 	var tracking cluster.Tracking
 	if live.workload != nil {
 		tracking = cluster.TrackingOf(live.ref, &live.workload.ObjectMeta)
 	}
-	for _, a := range autoscalers {
-		change := predict.Unchanged
-		switch {
-		case slices.ContainsFunc(w.Scalers, func(inGit apps.Scaler) bool { return inGit.Ref == a.Ref }):
-			continue
-		case w.App.Autoscalers[a.Ref]:
-			change = predict.Retargeted
-		case a.SameApp(tracking):
-			change = predict.Removed
-		}
-		s.Autoscalers, s.Annotated = append(s.Autoscalers, a.Changing(change, s.Policy())), append(s.Annotated, a.Annotations)
+	all := make([]predict.Earlier, len(autoscalers))
+	for i, a := range autoscalers {
+		all[i] = a.Earlier(w.App.Spec.Sync)
+		all[i].InGit = w.App.Autoscalers[a.Ref]
+		all[i].Tracked = a.SameApp(tracking)
 	}
+	return all
 }

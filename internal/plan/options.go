@@ -10,6 +10,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -19,10 +20,10 @@ import (
 type workloadPlan struct {
 	Planner
 	Workload
-	source    *apps.Workload
-	live      liveObject
-	situation finding.Situation
-	findings  []finding.Finding
+	source               *apps.Workload
+	live                 liveObject
+	situation            finding.Situation
+	findings, suppressed []finding.Finding
 	// surprised is set when a dry run contradicts the model.
 	surprised bool
 }
@@ -31,24 +32,26 @@ type workloadPlan struct {
 func (p *workloadPlan) fill(ctx context.Context) (relevant bool, err error) {
 	s := p.situation
 	e, err := finding.Evaluate(s)
-	if err != nil || !s.External && len(s.Autoscalers)+len(e.Findings)+len(e.Suppressed) == 0 && (s.Live == nil || !s.Live.Labelled()) {
+	if err != nil || !s.External && len(s.Autoscalers)+len(ofNextSync(e.Findings))+len(ofNextSync(e.Suppressed)) == 0 && (s.Live == nil || !s.Live.Labelled()) {
 		return false, err
 	}
-	p.Workload = Workload{Object: s.Workload, Git: s.Git.Value, Decision: p.source.Decision.Outcome}
+	p.Workload = Workload{App: s.AppName, Object: s.Workload, Git: s.Git.Value, Decision: p.source.Decision.Outcome}
 	if s.Live != nil {
 		p.Live = new(s.Live.Count())
 	}
-	p.explain(e.Prediction)
+	p.explain(e.Next)
 	next := p.answer(ctx, s.Input)
 	if next.Basis == DryRun {
-		s.DryRun = &next.Count
+		s.DryRun = &next.written
 		if e, err = finding.Evaluate(s); err != nil {
 			return false, err
 		}
 	}
-	p.source.Locate(e.Findings)
-	p.State, p.findings = e.State, e.Findings
-	p.Next = Next{Method: e.Prediction.Method, Plugin: s.Plugin.Used, Answer: next, Effect: e.Prediction.Effect, Cause: e.Prediction.Cause}
+	p.findings = evidence.Located(p.source, ofNextSync(e.Findings))
+	p.suppressed = evidence.Located(p.source, ofNextSync(e.Suppressed))
+	p.State = e.State
+	summary := s.Summary(e.Next)
+	p.Next = Next{Method: e.Next.Method, Plugin: s.Plugin.Used, Answer: next, Effect: summary.Effect, Cause: summary.Cause}
 
 	methods := []argocd.Method{argocd.ClientSide, argocd.ServerSide}
 	if !slices.Contains(methods, p.Next.Method) {
@@ -60,12 +63,17 @@ func (p *workloadPlan) fill(ctx context.Context) (relevant bool, err error) {
 	return true, nil
 }
 
+// ofNextSync leaves out the standing findings: a plan is of one sync.
+func ofNextSync(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return f.Standing })
+}
+
 func (p *workloadPlan) option(ctx context.Context, method argocd.Method) Option {
 	with := p.situation.Input
 	with.Method = method
 	without := with.WithoutPlugin()
 	if !with.Plugin.Used {
-		with.Plugin = p.source.Plugin()
+		with.Plugin = evidence.Plugin(p.source)
 		if with.Plugin.FirstSync = true; with.Plugin.HandedOver {
 			// Adopting the plugin drops the rule for the workloads that it hands over.
 			with.Ignored = argocd.Ignored{}
@@ -87,7 +95,7 @@ func (p *workloadPlan) option(ctx context.Context, method argocd.Method) Option 
 func (p *workloadPlan) answer(ctx context.Context, in predict.Input) Answer {
 	// fill has read this object.
 	model, _ := predict.Next(in)
-	modelled := Answer{Count: model.Count, Basis: Modelled, Fails: model.Effect == predict.Fails}
+	modelled := answerOf(model, Modelled)
 	if model.CountOn31 != nil {
 		p.note("Argo CD 3.1 to 3.3.1 first apply it client-side, because kubectl apply has written to it, so there a server-side sync with no count ends at %d. "+
 			"On other versions it ends at %d.", *model.CountOn31, model.Count)
@@ -107,7 +115,7 @@ func (p *workloadPlan) answer(ctx context.Context, in predict.Input) Answer {
 		p.note("A dry run gave %d where the model gives %d, so doubt the modelled counts. Is the guard running, and does another webhook set the count?", count, model.Count)
 		fallthrough
 	case err == nil:
-		return Answer{Count: count, Basis: DryRun}
+		return answerOf(in.Observed(model, count), DryRun)
 	case !errors.Is(err, errNoDryRun):
 		// Each further refusal would be one more line in the cluster's audit log.
 		p.NoDryRun = apierrors.IsForbidden(err)

@@ -16,6 +16,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/cluster"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 )
@@ -46,7 +47,9 @@ func (p Planner) Plan(ctx context.Context, app *apps.App) (Report, error) {
 			return Report{}, fmt.Errorf("%q is not a valid name; use lower-case letters, digits and hyphens", w.Ref())
 		}
 	}
-	r := Report{Envelope: finding.New(nil), Workloads: []Workload{}, Notes: app.Notes}
+	r := finding.NewReport[Workload]("plan")
+	r.Live, r.Apps = true, 1
+	r.Note(app.Notes...)
 	autoscalers, err := p.liveAutoscalers(ctx, workloads, &r)
 	if err != nil {
 		return Report{}, err
@@ -62,15 +65,17 @@ func (p Planner) Plan(ctx context.Context, app *apps.App) (Report, error) {
 		})
 	}
 	_ = group.Wait() // One workload's error does not hide the others' plans.
-	r.Notes = append(r.Notes, guards.Notes()...)
+	r.Note(guards.Notes()...)
 	for i, w := range workloads {
 		switch {
 		case errors.Is(errs[i], errUnknownDefault):
-			r.Notes = append(r.Notes, fmt.Sprintf("%s is left out: %v.", w.Ref(), errs[i]))
+			r.Note(fmt.Sprintf("%s is left out: %v.", w.Ref(), errs[i]))
 		case errs[i] != nil:
 			r.Unread = append(r.Unread, fmt.Sprintf("%s: %v", w.Ref(), errs[i]))
 		case plans[i] != nil:
-			r.Workloads, r.Findings = append(r.Workloads, plans[i].Workload), append(r.Findings, plans[i].findings...)
+			r.Workloads = append(r.Workloads, plans[i].Workload)
+			r.Findings = append(r.Findings, plans[i].findings...)
+			r.Suppressed = append(r.Suppressed, plans[i].suppressed...)
 		}
 	}
 	return r, ctx.Err()
@@ -80,7 +85,7 @@ var errUnknownDefault = errors.New("its manifest has no spec.replicas, and what 
 
 // one returns nil for a workload that there is nothing to say about.
 func (p Planner) one(ctx context.Context, w *apps.Workload, autoscalers []cluster.Autoscaler, guards predict.Guards) (*workloadPlan, error) {
-	if in := w.Input(guards); !in.Supported() && in.Git.Value == nil {
+	if in := evidence.Input(w, guards); !in.Supported() && in.Git.Value == nil {
 		return nil, errUnknownDefault
 	}
 	live, err := p.read(ctx, w.Ref().Canonical())

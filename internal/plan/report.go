@@ -7,18 +7,12 @@ import (
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-// Report is a plan, and its JSON.
-type Report struct {
-	finding.Envelope
-	Workloads []Workload `json:"workloads"`
-	// Notes are about the whole plan.
-	Notes []string `json:"notes,omitempty"`
-	// Unread says what could not be read. The plan is incomplete if there is any.
-	Unread []string `json:"unread,omitempty"`
-}
+// Report is a plan.
+type Report = finding.Report[Workload]
 
 // Workload is the plan for one workload.
 type Workload struct {
+	App    string        `json:"app,omitempty"`
 	Object transform.Ref `json:"object"`
 	// Live is nil for a workload that does not exist yet, and Git for a manifest with no count.
 	Live *int64 `json:"live"`
@@ -30,6 +24,11 @@ type Workload struct {
 	// Options has client-side and server-side apply, and the next sync's method if that is neither.
 	Options []Option `json:"options"`
 	Notes   []string `json:"notes,omitempty"`
+}
+
+// Common implements finding.Row.
+func (w Workload) Common() finding.Workload {
+	return finding.Workload{App: w.App, Object: w.Object, State: w.State, Summary: predict.Summary{Effect: w.Next.Effect, Cause: w.Next.Cause}}
 }
 
 // Next is the sync that the app is set up for.
@@ -50,12 +49,25 @@ type Option struct {
 	WithPlugin   Answer  `json:"withPlugin"`
 }
 
-// Answer is spec.replicas straight after a sync, before an autoscaler has acted on it.
+// Answer is spec.replicas once a sync has settled, before an autoscaler has acted on it.
 type Answer struct {
 	Count int64 `json:"count"`
-	Basis Basis `json:"basis"`
+	// AfterSync is the count straight after the sync, where that is another one.
+	AfterSync *int64 `json:"afterSync,omitempty"`
+	Basis     Basis  `json:"basis"`
 	// Fails is set if the sync stops before it reaches the workload.
 	Fails bool `json:"fails,omitempty"`
+
+	// written is the count of the sync's own write, which is all that a dry run shows.
+	written int64
+}
+
+func answerOf(p predict.Prediction, basis Basis) Answer {
+	a := Answer{Count: p.Settled(), Basis: basis, Fails: p.Effect == predict.Fails, written: p.Count}
+	if p.AfterSync != a.Count {
+		a.AfterSync = new(p.AfterSync)
+	}
+	return a
 }
 
 // Basis is where an answer came from.

@@ -11,10 +11,10 @@ import (
 )
 
 // Text returns the plan for people.
-func (r Report) Text(terminal output.Terminal) []byte {
+func Text(r Report, terminal output.Terminal) []byte {
 	var out bytes.Buffer
 	if len(r.Workloads) > 0 {
-		r.writeTable(&out)
+		writeTable(&out, r)
 	} else if len(r.Unread) == 0 {
 		out.WriteString("No workload of this app is autoscaled.\n")
 	}
@@ -27,7 +27,7 @@ func (r Report) Text(terminal output.Terminal) []byte {
 		}
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintf(&out, "\n%s\n", output.OneLine(note))
+		fmt.Fprintf(&out, "\n%s\n", output.OneLine(note.String()))
 	}
 	if len(r.Findings) > 0 {
 		out.WriteString("\n")
@@ -36,7 +36,7 @@ func (r Report) Text(terminal output.Terminal) []byte {
 	return out.Bytes()
 }
 
-func (r Report) writeTable(out io.Writer) {
+func writeTable(out io.Writer, r Report) {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "WORKLOAD\tAPPLY\tWITHOUT PLUGIN\tFIELD DELETED\tWITH PLUGIN")
 	legend := "[ ] is the next sync. Counts are from the API server's dry runs."
@@ -50,6 +50,9 @@ func (r Report) writeTable(out io.Writer) {
 				return "-"
 			}
 			text := fmt.Sprintf("%s → %d", live, a.Count)
+			if a.AfterSync != nil {
+				text = fmt.Sprintf("%s → %d → %d", live, *a.AfterSync, a.Count)
+			}
 			if a.Fails {
 				text = "sync fails"
 			}

@@ -32,18 +32,25 @@ func (in Input) AssumeWorst(last Input) (worst Input, prediction Prediction) {
 	return worst, prediction
 }
 
+// harm ranks predictions, the worst highest.
 func (in Input) harm(p Prediction) int {
 	idle := slices.Contains([]claim.ZeroOwner{claim.ZeroByKEDA, claim.ZeroByHPA, claim.ZeroByScale}, p.Claims.Zero)
-	return slices.Index([]bool{
+	switch {
+	case p.Effect == Starts && idle:
 		// An idle workload has no load to serve, so any start will do.
-		p.Effect == Starts && idle,
-		p.Effect == Keeps && (p.Count > 0 || !in.ZeroMustEnd(p.Claims)),
-		p.Effect == Rises,
-		p.Effect == Starts,
-		p.Effect == Keeps,
-		p.Effect == Falls,
-		true,
-	}, true)
+		return 0
+	case p.Effect == Keeps && (p.Count > 0 || !in.ZeroMustEnd(p.Claims)):
+		return 1
+	case p.Effect == Rises:
+		return 2
+	case p.Effect == Starts:
+		return 3
+	case p.Effect == Keeps:
+		return 4
+	case p.Effect == Falls:
+		return 5
+	}
+	return 6
 }
 
 // state is a live count, and the field manager of the scaler that wrote it. With none, the sync did.

@@ -54,14 +54,16 @@ func (in Input) UnderWebhook() bool {
 // KeepsCount reports whether a guard keeps the workload's count once it is handed over.
 func (in Input) KeepsCount() bool { return in.Guards.Keep || in.UnderWebhook() }
 
-// admit takes a write through the guards.
-func (in Input) admit(w guard.Write, claims claim.Claims) guard.Decision {
+// admit takes a write through the guards. It returns what is stored, and what the webhook's reconciler makes of that.
+func (in Input) admit(w guard.Write, claims claim.Claims) (stored, settled guard.Decision) {
 	switch {
 	case in.UnderWebhook():
 	case in.Guards.Keep:
-		return guard.Keep(w)
+		stored = guard.Keep(w)
+		return stored, stored
 	default:
-		return guard.Decision{Count: w.Asked}
+		stored = guard.Decision{Count: w.Asked}
+		return stored, stored
 	}
 	w.Releases, w.Referenced = true, in.Referenced
 	if !w.Creates {
@@ -74,7 +76,8 @@ func (in Input) admit(w guard.Write, claims claim.Claims) guard.Decision {
 	after := in.scaling(w.Live, func(a Autoscaler) bool {
 		return a.Change == Unchanged || a.Change == Added || a.Change == Removed && a.Prune == argocd.PruneNever
 	})
-	return w.Settled(guard.Webhook(w), after)
+	stored = guard.Webhook(w)
+	return stored, w.Settled(stored, after)
 }
 
 // scaling returns what the webhook knows at a moment when some of the autoscalers exist.

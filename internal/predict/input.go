@@ -17,12 +17,14 @@ type Input struct {
 	Workload transform.Ref
 	// Git is the count in the manifest, before the plugin.
 	Git GitCount
+	// Inferred is set if no manifest was read, so that Git and Plugin come from what the last sync left.
+	Inferred bool
 	// Annotations are those of the manifest.
 	Annotations map[string]string
 
 	// App is nil if the Application is unknown. The workload is then synced as it last was.
 	App *argocd.Application
-	// Ignored is what App.IgnoresReplicas says of the workload.
+	// Ignored is how the app's rules cover the count.
 	Ignored argocd.Ignored
 	// Method, if set, outranks the sync options.
 	Method  argocd.Method
@@ -85,29 +87,6 @@ type Plugin struct {
 	Initial    int64
 	Zero       transform.ZeroRule
 }
-
-// Autoscaler is one that names the workload, before the sync or after it.
-type Autoscaler struct {
-	transform.Autoscaler
-	Change Change
-	// Prune is when the sync deletes one that is Removed.
-	Prune argocd.Prune
-	// OriginalCount is the count that RestoresCount restores, if it was read.
-	OriginalCount *int64
-}
-
-// Change is what the next sync does to an autoscaler.
-type Change int
-
-// The changes.
-const (
-	Unchanged Change = iota
-	Added
-	// Retargeted is one that will name another workload.
-	Retargeted
-	// Removed is one that Git no longer holds.
-	Removed
-)
 
 // Scalers returns the autoscalers that are meant to scale the workload after the sync.
 func (in Input) Scalers() []transform.Autoscaler {

@@ -5,7 +5,6 @@
 package predict
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
@@ -53,6 +52,9 @@ const (
 	NotSynced Cause = "not-synced"
 	// Admission is a dry run that the model cannot explain.
 	Admission Cause = "admission"
+	// KEDARestores is KEDA's write when a ScaledObject is deleted. ZeroReturns is a scaler that outlives the apply.
+	KEDARestores Cause = "keda-restores"
+	ZeroReturns  Cause = "zero-returns"
 	// GitUnknown is a manifest that was not read. KindUnknown is a kind whose default is not known.
 	GitUnknown  Cause = "git-unknown"
 	KindUnknown Cause = "kind-unknown"
@@ -68,7 +70,11 @@ type Prediction struct {
 	// Count is spec.replicas once the sync is over and the webhook has settled it, before an autoscaler acts. Live is
 	// the count before the sync.
 	Count, Live int64
-	Method      argocd.Method
+	// AfterSync is the count straight after the sync. It differs from Count while the webhook holds the live one.
+	AfterSync int64
+	// Aftermath are the writes that the sync sets off in other controllers. Effect and Count leave them out.
+	Aftermath []Aftermath
+	Method    argocd.Method
 	// SelfHeal is set if the sync is a self-heal, and so skips the hook.
 	SelfHeal bool
 	// CountOn31 is the count under Argo CD 3.1 to 3.3.1, if the version is unknown and that count differs.
@@ -81,18 +87,33 @@ type Prediction struct {
 	Applied GitCount
 }
 
+// SetsCount reports whether Git's count moves the live one.
+func (p Prediction) SetsCount() bool {
+	return (p.Cause == GitSets || p.Cause == GitNull) && (p.Effect == Falls || p.Effect == Rises)
+}
+
+// Loses reports whether the sync takes pods away, or fails.
+func (p Prediction) Loses() bool { return p.Effect == Falls || p.Effect == Fails }
+
 // Next predicts the next sync. An error is a live object that cannot be read.
 func Next(in Input) (Prediction, error) {
-	p := Prediction{AfterHook: in.Live}
-	var err error
+	if in.Live == nil {
+		return in.next(claim.Claims{})
+	}
+	claims, err := claim.ReadWith(in.Live, in.Guards.Deployers())
+	if err != nil {
+		return Prediction{}, err
+	}
+	return in.next(claims)
+}
+
+// next takes the claims on the live object.
+func (in Input) next(claims claim.Claims) (Prediction, error) {
+	p := Prediction{AfterHook: in.Live, Claims: claims, SelfHeal: in.selfHeals(claims)}
 	if in.Live != nil {
-		if p.Claims, err = claim.ReadWith(in.Live, in.Guards.Deployers()); err != nil {
-			return Prediction{}, err
-		}
 		p.Live = in.Live.Count()
 	}
-	claims := p.Claims
-	if p.SelfHeal = in.selfHeals(claims); in.Live != nil && in.Plugin.HandedOver && in.Plugin.Hook && !p.SelfHeal {
+	if in.Live != nil && in.Plugin.HandedOver && in.Plugin.Hook && !p.SelfHeal {
 		patch, err := claim.Clear(in.Live, claim.Release{Zero: in.Plugin.Zero, NewAutoscaler: in.newAutoscaler(), HandedOver: true})
 		if err != nil {
 			return Prediction{}, err
@@ -106,11 +127,9 @@ func Next(in Input) (Prediction, error) {
 	p.Applied, p.Cause = in.applied(p.Claims)
 	switch {
 	case in.Plugin.Hook && in.Policy().Replace && p.Method.Replaces():
-		p.Effect, p.Cause, p.Count = Fails, HookRefuses, p.Live
-		return p, nil
+		return p.unchanged(Fails, HookRefuses), nil
 	case in.App == nil && in.Live != nil && Controlled(in.Live):
-		p.Effect, p.Cause, p.Count = Keeps, NotSynced, p.Live
-		return p, nil
+		return p.unchanged(Keeps, NotSynced), nil
 	}
 	next := in.write(p, claims, in.Version.Migration())
 	if !in.Version.Known() && p.Method == argocd.ServerSide {
@@ -191,16 +210,18 @@ func (in Input) write(p Prediction, claims claim.Claims, migration argocd.Migrat
 	w.Defaulted = w.Asked == DefaultCount && (!in.Workload.IsRollout() || p.Applied.Value == nil && p.Cause != NoClaim)
 	w.Explicit = p.Applied.Value != nil && !p.Method.Replaces()
 
-	d := in.admit(w, claims)
+	stored, d := in.admit(w, claims)
+	p.AfterSync = stored.Count
 	switch {
 	case p.Cause == GitUnknown && in.UnderWebhook() && in.Autoscaled():
 		d = guard.Decision{Count: p.Live, Reason: guard.Autoscaled}
+		p.AfterSync = p.Live
 	case p.Cause == GitUnknown, p.Cause == KindUnknown:
 		p.Effect = Unknown
+		p.Aftermath = in.aftermath(p)
 		return p
 	case in.Guards.Refuse && d.Count == DefaultCount && guard.Refuses(w):
-		p.Effect, p.Count = Fails, p.Live
-		return p
+		return p.unchanged(Fails, p.Cause)
 	}
 	if d.Reason != "" {
 		p.Cause = Guard
@@ -210,14 +231,27 @@ func (in Input) write(p Prediction, claims claim.Claims, migration argocd.Migrat
 
 // Observed returns the prediction with the count that a dry run gave.
 func (in Input) Observed(p Prediction, count int64) Prediction {
-	if count != p.Count && p.Cause != GitSets {
+	if count == p.Count {
+		return in.ending(p, count)
+	}
+	p.AfterSync = count
+	if p.Cause != GitSets {
 		p.Cause = Admission
 	}
 	return in.ending(p, count)
 }
 
+// unchanged is for a sync that does not write to the workload.
+func (p Prediction) unchanged(effect Effect, cause Cause) Prediction {
+	p.Effect, p.Cause = effect, cause
+	p.Count, p.AfterSync = p.Live, p.Live
+	return p
+}
+
 func (in Input) ending(p Prediction, count int64) Prediction {
-	switch p.Count = count; {
+	p.Count = count
+	p.Aftermath = in.aftermath(p)
+	switch {
 	case in.Live == nil, p.Live == 0 && count > 0 && p.Cause != GitSets:
 		p.Effect = Starts
 	case count < p.Live:
@@ -228,30 +262,4 @@ func (in Input) ending(p Prediction, count int64) Prediction {
 		p.Effect = Keeps
 	}
 	return p
-}
-
-// Summary is a prediction in a JSON report. Count is left out where it is unknown.
-type Summary struct {
-	Effect Effect `json:"effect"`
-	Cause  Cause  `json:"cause"`
-	Count  *int64 `json:"count,omitempty"`
-}
-
-// String is the effect and the count, such as "falls to 2".
-func (s Summary) String() string {
-	switch s.Effect {
-	case Starts:
-		return fmt.Sprint("starts at ", *s.Count)
-	case Falls, Rises:
-		return fmt.Sprint(s.Effect, " to ", *s.Count)
-	}
-	return string(s.Effect)
-}
-
-// Summary returns the part of p that a report shows.
-func (in Input) Summary(p Prediction) Summary {
-	if p.Effect == Unknown || in.Assumed && (p.Effect == Keeps || p.Effect == Fails) {
-		return Summary{Effect: p.Effect, Cause: p.Cause}
-	}
-	return Summary{p.Effect, p.Cause, &p.Count}
 }

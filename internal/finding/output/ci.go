@@ -11,7 +11,7 @@ import (
 )
 
 // github writes workflow commands, which the runner turns into annotations.
-func github(out *bytes.Buffer, r finding.Report) {
+func github(out *bytes.Buffer, r view) {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	annotate := func(severity finding.Severity, heading, file string, line int, message string) {
@@ -54,7 +54,7 @@ type qualityIssue struct {
 	} `json:"location"`
 }
 
-func codeQuality(r finding.Report) []qualityIssue {
+func codeQuality(r view) []qualityIssue {
 	issues := []qualityIssue{}
 	add := func(f finding.Finding, description string) {
 		issue := qualityIssue{Description: description, CheckName: string(f.ID), Fingerprint: fingerprint(f), Severity: "minor"}

@@ -56,19 +56,21 @@ func some[T any](items []T, name func(T) string) string {
 	return strings.Join(names, ", ")
 }
 
-// foldNotes joins the notes that differ only in the app that opens them.
-func foldNotes(notes []string) (folded []string) {
+// foldNotes joins the notes that differ only in their app.
+func foldNotes(notes []finding.Note) []string {
+	var texts []string
 	apps := map[string][]string{}
 	for _, note := range notes {
-		app, text, _ := strings.Cut(note, ": ")
-		if apps[text] = append(apps[text], app); len(apps[text]) == 1 {
-			folded = append(folded, text)
+		if apps[note.Text] == nil {
+			texts = append(texts, note.Text)
 		}
+		apps[note.Text] = append(apps[note.Text], note.App)
 	}
-	for i, text := range folded {
-		folded[i] = strings.TrimSuffix(some(apps[text], func(app string) string { return app })+": "+text, ": ")
+	for i, text := range texts {
+		names := some(apps[text], func(app string) string { return app })
+		texts[i] = finding.Note{App: names, Text: text}.String()
 	}
-	return folded
+	return texts
 }
 
 // skippedGroup is what was not checked for one reason, by what it says.

@@ -4,16 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-
-	"github.com/hpa-handover/hpa-handover/internal/finding"
 )
 
 // maxComment leaves room under GitHub's limit of 65,536 characters for a comment.
 const maxComment = 60_000
 
-func markdown(out *bytes.Buffer, r finding.Report) {
+func markdown(out *bytes.Buffer, r view) {
 	line, _ := headline(r)
-	fmt.Fprintf(out, "### hpa-handover check\n\n**%s**\n\n%s\n", line, strings.Join(totals(r), " "))
+	fmt.Fprintf(out, "### hpa-handover %s\n\n**%s**\n\n%s\n", r.Command, line, strings.Join(totals(r), " "))
 	omitted := 0
 	fits := func(format string, args ...any) {
 		if entry := fmt.Sprintf(format, args...); omitted == 0 && out.Len()+len(entry) <= maxComment {
@@ -40,7 +38,7 @@ func markdown(out *bytes.Buffer, r finding.Report) {
 		fits("\nNote: %s\n", escape(note))
 	}
 	if omitted > 0 {
-		fmt.Fprintf(out, "\nAnd %d more: run `hpa-handover check` to see them.\n", omitted)
+		fmt.Fprintf(out, "\nAnd %d more: run `hpa-handover %s` to see them.\n", omitted, r.Command)
 	}
 }
 

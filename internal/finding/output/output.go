@@ -3,6 +3,7 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -47,17 +48,17 @@ type Terminal struct {
 }
 
 // Write writes the result in one piece.
-func Write(w io.Writer, r finding.Report, format Format, terminal Terminal) error {
+func Write[W finding.Row](w io.Writer, report finding.Report[W], format Format, terminal Terminal) error {
 	if format == JSON {
-		return WriteJSON(w, r)
+		return writeJSON(w, report)
 	}
-	r.Notes = foldNotes(r.Notes)
+	r := viewOf(report)
 	var out bytes.Buffer
 	switch format {
 	case SARIF:
-		return WriteJSON(w, sarif(r))
+		return writeJSON(w, sarif(r))
 	case GitLab:
-		return WriteJSON(w, codeQuality(r))
+		return writeJSON(w, codeQuality(r))
 	case GitHub:
 		github(&out, r)
 	case Markdown:
@@ -69,8 +70,8 @@ func Write(w io.Writer, r finding.Report, format Format, terminal Terminal) erro
 	return err
 }
 
-// WriteJSON writes a report in a single write.
-func WriteJSON(w io.Writer, report any) error {
+// writeJSON writes a report in a single write.
+func writeJSON(w io.Writer, report any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
@@ -98,7 +99,7 @@ func skippedParagraph(same []finding.Skipped) string {
 }
 
 // skippedLines returns those that say the same, together.
-func skippedLines(r finding.Report) (lines [][]finding.Skipped) {
+func skippedLines(r view) (lines [][]finding.Skipped) {
 	for _, group := range foldSkipped(r.Skipped) {
 		lines = append(lines, group.lines...)
 	}
@@ -106,14 +107,14 @@ func skippedLines(r finding.Report) (lines [][]finding.Skipped) {
 }
 
 func skippedName(s finding.Skipped) string {
-	if s.App == "" {
-		return location(s.File, s.Line)
+	if s.Reason == unread {
+		return "the cluster"
 	}
-	return s.App
+	return cmp.Or(s.App, location(s.File, s.Line))
 }
 
 func skippedSeverity(s finding.Skipped) finding.Severity {
-	if s.Reason == finding.Failed {
+	if s.Reason == finding.Failed || s.Reason == unread {
 		return finding.Error
 	}
 	return finding.Warning

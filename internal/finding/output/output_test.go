@@ -10,20 +10,21 @@ import (
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-func sample() finding.Report {
+func sample() finding.Report[finding.Workload] {
 	web := transform.Ref{Group: "apps", Kind: "Deployment", Namespace: "prod", Name: "web"}
-	return finding.Report{
-		Envelope: finding.New([]finding.Finding{{
+	return finding.Report[finding.Workload]{
+		Command: "check",
+		Findings: []finding.Finding{{
 			ID: finding.ReplicasSet, Severity: finding.Error, App: "shop", Object: web, File: "my shop/a,b.yaml", Line: 7,
 			Message: "Git sets 100% of it.", Consequence: "It falls to 2.", Fix: "Hand it over.",
-		}}),
+		}},
 		Skipped:   []finding.Skipped{{App: "far", File: "far.yaml", Line: 1, Reason: finding.RepoNotSupplied, Message: "no checkout", Fix: "Add --repo"}},
 		Apps:      2,
 		Workloads: []finding.Workload{{App: "shop", Object: web, State: finding.Exposed}, {App: "cart", State: finding.HandedOver}},
 	}
 }
 
-func write(t *testing.T, r finding.Report, format Format, terminal Terminal) string {
+func write(t *testing.T, r finding.Report[finding.Workload], format Format, terminal Terminal) string {
 	t.Helper()
 	var out strings.Builder
 	if err := Write(&out, r, format, terminal); err != nil {
@@ -58,11 +59,27 @@ Exposed: 1 of 2 autoscaled workloads, in 1 app.
 func TestHeadlineClaimsNoMoreThanWasChecked(t *testing.T) {
 	r := sample()
 	r.Findings, r.Workloads = nil, r.Workloads[1:]
-	if got, _ := headline(r); !strings.Contains(got, "but not everything was") {
+	if got, _ := headline(viewOf(r)); !strings.Contains(got, "but not everything was") {
 		t.Errorf("got %q", got)
 	}
 	r.Apps = 0
-	if got, _ := headline(r); got != "Nothing was checked." {
+	if got, _ := headline(viewOf(r)); got != "Nothing was checked." {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhatIsUnknownOrUnreadIsNoAllClear(t *testing.T) {
+	r := finding.NewReport[finding.Workload]("audit")
+	r.Live = true
+	r.Unread = []string{"namespace shop: you may not list deployments.apps"}
+	for _, format := range []Format{JSON, SARIF, GitHub, GitLab, Markdown} {
+		if got := write(t, r, format, Terminal{}); !strings.Contains(got, r.Unread[0]) {
+			t.Errorf("%s: got %s", format, got)
+		}
+	}
+	r.Unread = nil
+	r.Workloads = []finding.Workload{{State: finding.Unknown}}
+	if got, _ := headline(viewOf(r)); got != "It is unknown whether a sync keeps the count of 1 autoscaled workload." {
 		t.Errorf("got %q", got)
 	}
 }
@@ -141,7 +158,7 @@ func TestSARIFIsSuccessfulWhenAnAppFails(t *testing.T) {
 
 func TestOneNoteOfManyAppsIsOneLine(t *testing.T) {
 	r := sample()
-	r.Notes = []string{"a: it is pinned", "b: it is odd", "c: it is pinned"}
+	r.Notes = []finding.Note{{App: "a", Text: "it is pinned"}, {App: "b", Text: "it is odd"}, {App: "c", Text: "it is pinned"}}
 	if got := write(t, r, Text, Terminal{}); !strings.Contains(got, "note: a, c: it is pinned\nnote: b: it is odd\n") {
 		t.Errorf("got\n%s", got)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/hpa-handover/hpa-handover/internal/finding"
@@ -60,14 +59,12 @@ type (
 	}
 )
 
-func sarif(r finding.Report) sarifLog {
+func sarif(r view) sarifLog {
 	run := sarifRun{Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version = "hpa-handover", version.String()
 	for _, rule := range finding.Catalogue() {
-		if slices.Contains(rule.Commands, finding.Check) {
-			driver.Rules = append(driver.Rules, sarifRule{rule.ID, sarifMessage{rule.Title}})
-		}
+		driver.Rules = append(driver.Rules, sarifRule{rule.ID, sarifMessage{rule.Title}})
 	}
 	for _, f := range fold(r.Findings) {
 		result := newSARIFResult(f.Severity, paragraph(f), f.File, f.Line)

@@ -2,6 +2,7 @@ package output
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hpa-handover/hpa-handover/internal/finding"
@@ -15,23 +16,33 @@ func count(n int, noun string) string {
 }
 
 // headline answers "are we exposed?". It never says no for more than was checked.
-func headline(r finding.Report) (line string, exposed bool) {
-	apps, workloads := map[string]bool{}, 0
+func headline(r view) (line string, exposed bool) {
+	apps := map[string]bool{}
+	var workloads, unknown int
 	for _, w := range r.Workloads {
-		if w.State == finding.Exposed {
+		switch w.State {
+		case finding.Exposed:
 			apps[w.App] = true
 			workloads++
+		case finding.Unknown:
+			unknown++
 		}
 	}
 	switch {
-	case r.Apps == 0:
+	case r.Apps == 0 && !r.Live:
 		return "Nothing was checked.", false
 	case workloads > 0:
 		return fmt.Sprintf("Exposed: %d of %s, in %s.", workloads, count(len(r.Workloads), "autoscaled workload"), count(len(apps), "app")), true
+	case r.Live && slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Severity == finding.Error }):
+		return fmt.Sprintf("There is work to do: %s.", count(len(r.Findings), "finding")), true
+	case unknown > 0:
+		return fmt.Sprintf("It is unknown whether a sync keeps the count of %s.", count(unknown, "autoscaled workload")), false
 	case len(r.Skipped) > 0:
 		return "No autoscaled workload is exposed in what was checked, but not everything was.", false
 	case len(r.Findings) > 0:
 		return fmt.Sprintf("No autoscaled workload is exposed, but there is other work to do: %s.", count(len(r.Findings), "finding")), false
+	case len(r.Workloads) == 0 && r.Live:
+		return "No autoscaled workload was found.", false
 	case len(r.Workloads) == 0:
 		return "No autoscaler in Git scales a workload. To see those that are only in the cluster, run hpa-handover audit.", false
 	}
@@ -39,7 +50,7 @@ func headline(r finding.Report) (line string, exposed bool) {
 }
 
 // totals are the lines that go with the headline.
-func totals(r finding.Report) []string {
+func totals(r view) []string {
 	states, severities := map[finding.State]int{}, map[finding.Severity]int{}
 	for _, w := range r.Workloads {
 		states[w.State]++
@@ -54,21 +65,21 @@ func totals(r finding.Report) []string {
 		}
 	}
 	parts = []string{count(severities[finding.Error], "error"), count(severities[finding.Warning], "warning")}
-	add(len(r.Suppressed), "suppressed")
+	add(r.Suppressed, "suppressed")
 	add(r.Known, "already in the base revision")
 	add(len(r.Skipped), "not checked")
 	lines = append(lines, "Checked "+count(r.Apps, "app")+": "+strings.Join(parts, ", ")+".")
 
 	parts = nil
-	add(states[finding.HandedOver], "handed over")
+	add(states[finding.HandedOver]+states[finding.Adopting], "handed over")
 	add(states[finding.Respected], "under RespectIgnoreDifferences")
 	add(states[finding.Guarded], "guarded by the webhook")
 	add(states[finding.Unset], "with no replicas in Git")
-	add(states[finding.Fixed], "parked or pinned")
+	add(states[finding.Fixed]+states[finding.Parked], "parked or pinned")
 	if len(parts) > 0 {
 		lines = append(lines, "Not exposed: "+strings.Join(parts, ", ")+".")
 	}
-	if states[finding.Unset] > 0 && r.Base == "" {
+	if states[finding.Unset] > 0 && r.Base == "" && !r.Live {
 		lines = append(lines, "The change that deletes replicas cuts a workload to 1 pod. To check a change for that, add --base.")
 	}
 	if r.Folders > 0 {

@@ -44,7 +44,7 @@ func (t text) wrapped(lead, s string) {
 }
 
 // report ends with the findings and the answer, because the end is what a terminal or a CI log shows.
-func (t text) report(r finding.Report) {
+func (t text) report(r view) {
 	for _, group := range foldSkipped(r.Skipped) {
 		t.skipped(group)
 	}

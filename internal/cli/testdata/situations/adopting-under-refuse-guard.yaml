@@ -7,8 +7,8 @@ change:
 guard: refuse
 want: fails
 check: [replicas-deleted]
-plan: [count-falls]
-audit: [stale-claim]
+plan: [replicas-deleted]
+audit: [replicas-deleted]
 adopt: unchanged
 blind:
-  adopt: It does not read the last commit.
+  adopt: {says: keeps, why: It does not read the last commit.}

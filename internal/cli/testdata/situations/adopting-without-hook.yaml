@@ -6,8 +6,8 @@ change:
       source: {plugin: {parameters: [{name: hook, string: "false"}]}}
 want: falls 1
 check: [replicas-deleted]
-plan: [count-falls]
-audit: [stale-claim]
+plan: [replicas-deleted]
+audit: [replicas-deleted]
 adopt: unchanged
 blind:
-  adopt: It does not read the last commit.
+  adopt: {says: keeps, why: It does not read the last commit.}

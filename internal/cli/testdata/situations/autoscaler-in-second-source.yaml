@@ -12,8 +12,8 @@ change:
 live: {replicas: 5, scaler: argocd-controller}
 want: falls 1
 check: [replicas-deleted]
-plan: [count-falls]
+plan: [replicas-deleted]
 adopt: adopted
 blind:
-  audit: It does not read Git.
-  adopt: It does not read the last commit.
+  audit: {says: unlisted, why: It does not read Git.}
+  adopt: {says: keeps, why: It does not read the last commit.}

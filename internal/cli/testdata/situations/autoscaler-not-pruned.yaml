@@ -12,5 +12,6 @@ plan: [autoscaler-not-pruned]
 audit: [autoscaler-not-pruned, count-unknown]
 adopt: unchanged
 blind:
-  adopt: It lists only autoscaled workloads.
-  check: It lists only autoscaled workloads.
+  audit: {says: unknown, why: It does not read Git.}
+  adopt: {says: unlisted, why: It lists only autoscaled workloads.}
+  check: {says: unlisted, why: It lists only autoscaled workloads.}

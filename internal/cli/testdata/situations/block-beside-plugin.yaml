@@ -8,4 +8,7 @@ change:
 want: unknown
 adopt: refused
 blind:
-  audit: It renders nothing.
+  plan: {says: unlisted, why: The app does not render.}
+  check: {says: unlisted, why: The app does not render.}
+  adopt: {says: unlisted, why: It refuses the app.}
+  audit: {says: keeps, why: It renders nothing.}

@@ -3,9 +3,9 @@ change:
   deployment: {spec: {replicas: null}}
 want: falls 1
 check: [replicas-deleted]
-plan: [count-falls]
+plan: [replicas-deleted]
 audit: [replicas-set]
 adopt: adopted
 blind:
-  audit: It does not read Git.
-  adopt: It does not read the last commit.
+  audit: {says: falls 2, why: It does not read Git.}
+  adopt: {says: keeps, why: It does not read the last commit.}

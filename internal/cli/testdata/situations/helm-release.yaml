@@ -2,10 +2,10 @@
 live: {appliedBy: helm}
 want: unknown
 check: [replicas-set]
-plan: [count-falls]
+plan: [replicas-set]
 audit: [count-unknown]
 adopt: adopted
 blind:
-  check: It asks what Argo CD would do.
-  plan: It asks what Argo CD would do.
-  adopt: It asks what Argo CD would do.
+  check: {says: falls 2, why: It asks what Argo CD would do.}
+  plan: {says: falls 2, why: It asks what Argo CD would do.}
+  adopt: {says: falls 2, why: It asks what Argo CD would do.}

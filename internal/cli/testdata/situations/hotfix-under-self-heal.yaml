@@ -6,9 +6,9 @@ synced:
       syncPolicy: {automated: {selfHeal: true}}
 live: {replicas: 40, scaler: kubectl-client-side-apply, appliedBy: kubectl-client-side-apply}
 want: falls 1
-plan: [count-falls]
-audit: [stale-claim]
+plan: [replicas-deleted]
+audit: [replicas-deleted]
 adopt: unchanged
 blind:
-  check: It does not read the cluster.
-  adopt: It does not read the cluster.
+  check: {says: keeps, why: It does not read the cluster.}
+  adopt: {says: keeps, why: It does not read the cluster.}

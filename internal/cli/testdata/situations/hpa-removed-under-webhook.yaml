@@ -7,4 +7,6 @@ want: falls 3
 audit: [autoscaler-not-pruned]
 adopt: unchanged
 blind:
-  audit: It does not read Git.
+  check: {says: unlisted, why: It lists only autoscaled workloads.}
+  adopt: {says: unlisted, why: It lists only autoscaled workloads.}
+  audit: {says: keeps, why: It does not read Git.}

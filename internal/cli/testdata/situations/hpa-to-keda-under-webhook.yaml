@@ -5,5 +5,3 @@ guard: webhook
 want: keeps
 audit: [autoscaler-not-pruned]
 adopt: adopted
-blind:
-  audit: It does not read Git.

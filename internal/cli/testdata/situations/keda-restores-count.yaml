@@ -6,11 +6,12 @@ synced:
 change:
   autoscalerIn: nowhere
 live: {autoscalerPatch: {status: {originalReplicaCount: 1}}}
-want: falls 2
+want: falls 1
 check: [keda-restores-count]
 plan: [keda-restores-count]
 audit: [autoscaler-not-pruned, count-unknown]
 adopt: unchanged
 blind:
-  adopt: It lists only autoscaled workloads.
-  check: It lists only autoscaled workloads.
+  audit: {says: unknown, why: It does not read Git.}
+  adopt: {says: unlisted, why: It lists only autoscaled workloads.}
+  check: {says: unlisted, why: It lists only autoscaled workloads.}

@@ -11,6 +11,6 @@ plan: [starts-at-one]
 audit: [autoscaler-not-pruned, stays-at-zero]
 adopt: unchanged
 blind:
-  check: It does not read the cluster.
-  audit: It does not read Git.
-  adopt: It does not read the cluster.
+  check: {says: keeps, why: It does not read the cluster.}
+  audit: {says: rises 2, why: It does not read Git.}
+  adopt: {says: keeps, why: It does not read the cluster.}

@@ -11,6 +11,6 @@ want: starts 2
 audit: [autoscaler-not-pruned, count-unknown, stays-at-zero]
 adopt: unchanged
 blind:
-  check: It does not read the cluster.
-  audit: It does not read Git.
-  adopt: It does not read the cluster.
+  check: {says: keeps, why: It does not read the cluster.}
+  audit: {says: unknown, why: It does not read Git.}
+  adopt: {says: keeps, why: It does not read the cluster.}

@@ -5,6 +5,8 @@ change:
   plugin: false
 want: falls 2
 check: [leaves-plugin]
-plan: [count-falls]
+plan: [leaves-plugin]
 audit: [count-unknown]
 adopt: adopted
+blind:
+  audit: {says: unknown, why: It does not read Git.}

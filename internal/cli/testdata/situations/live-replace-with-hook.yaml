@@ -5,7 +5,7 @@ synced:
 change:
   deployment: {metadata: {annotations: null}}
 want: keeps
-audit: [replicas-set]
+audit: [replace, replicas-set]
 adopt: unchanged
 blind:
-  audit: It does not read Git.
+  audit: {says: falls 2, why: It does not read Git.}

@@ -5,8 +5,9 @@ change:
   deployment: {metadata: {annotations: null}}
 want: falls 1
 check: [replace]
-plan: [count-falls]
+plan: [replace]
 audit: [count-unknown]
 adopt: adopted
 blind:
-  adopt: It does not read the last commit.
+  audit: {says: unknown, why: It does not read Git.}
+  adopt: {says: keeps, why: It does not read the last commit.}

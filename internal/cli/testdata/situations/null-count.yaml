@@ -3,6 +3,6 @@ synced:
   replicasNull: true
 want: falls 1
 check: [replicas-set]
-plan: [count-falls]
+plan: [replicas-set]
 audit: [replicas-set]
 adopt: adopted

@@ -3,6 +3,8 @@ synced:
   files: {web/.argocd-source.yaml: "directory: {recurse: true}"}
 want: falls 2
 check: [replicas-set]
-plan: [count-falls]
+plan: [replicas-set]
 audit: [replicas-set]
 adopt: refused
+blind:
+  adopt: {says: unlisted, why: It refuses the app.}

@@ -9,6 +9,8 @@ synced:
 guard: keep
 want: falls 2
 check: [replace]
-plan: [count-falls]
+plan: [replace]
 audit: [replace]
 adopt: refused
+blind:
+  adopt: {says: unlisted, why: It refuses the app.}

@@ -9,3 +9,5 @@ check: [replace]
 plan: [replace]
 audit: [replace]
 adopt: refused
+blind:
+  adopt: {says: unlisted, why: It refuses the app.}

@@ -6,6 +6,9 @@ synced:
       syncPolicy: {syncOptions: [Replace=true]}
 want: falls 1
 check: [replace]
-plan: [count-falls]
+plan: [replace]
 audit: [count-unknown]
 adopt: refused
+blind:
+  audit: {says: unknown, why: It does not read Git.}
+  adopt: {says: unlisted, why: It refuses the app.}

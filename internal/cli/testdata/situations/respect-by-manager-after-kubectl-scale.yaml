@@ -6,9 +6,9 @@ synced:
       syncPolicy: {syncOptions: [RespectIgnoreDifferences=true]}
 live: {scaler: kubectl}
 want: falls 2
-plan: [count-falls]
-audit: [replicas-set]
+plan: [ignore-mismatch]
+audit: [ignore-mismatch]
 adopt: adopted
 blind:
-  check: It does not read the cluster.
-  adopt: It does not read the cluster.
+  check: {says: keeps, why: It does not read the cluster.}
+  adopt: {says: keeps, why: It does not read the cluster.}

@@ -9,6 +9,6 @@ synced:
 live: {replicas: 5, scaler: keda}
 want: falls 2
 check: [ignore-mismatch]
-plan: [count-falls]
-audit: [replicas-set]
+plan: [ignore-mismatch]
+audit: [ignore-mismatch]
 adopt: adopted

@@ -11,6 +11,6 @@ check: [respect-freezes]
 plan: [respect-freezes]
 adopt: unchanged
 blind:
-  check: It lists only autoscaled workloads.
-  audit: It lists only autoscaled workloads.
-  adopt: It lists only autoscaled workloads.
+  check: {says: unlisted, why: It lists only autoscaled workloads.}
+  audit: {says: unlisted, why: It lists only autoscaled workloads.}
+  adopt: {says: unlisted, why: It lists only autoscaled workloads.}

@@ -14,9 +14,10 @@ change:
   files: {web/rollout.yaml: ""}
 live: {replicas: 0, scaler: rollouts-controller}
 guard: keep
-want: starts 2
+want: unknown
 check: [stays-at-zero]
 plan: [stays-at-zero]
 adopt: unchanged
 blind:
-  adopt: It does not read the last commit.
+  audit: {says: unlisted, why: It lists only autoscaled workloads.}
+  adopt: {says: keeps, why: It does not read the last commit.}

@@ -5,6 +5,6 @@ synced:
       ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]
 want: falls 2
 check: [ignore-without-respect]
-plan: [count-falls]
-audit: [replicas-set]
+plan: [ignore-without-respect]
+audit: [ignore-without-respect]
 adopt: adopted

@@ -15,5 +15,5 @@ guard: keep
 want: starts 10
 adopt: unchanged
 blind:
-  audit: It does not read Git.
-  adopt: It does not read the last commit.
+  audit: {says: unlisted, why: It does not read Git.}
+  adopt: {says: keeps, why: It does not read the last commit.}

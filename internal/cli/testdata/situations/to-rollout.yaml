@@ -16,5 +16,5 @@ check: [rollout-starts-low]
 plan: [rollout-starts-low]
 adopt: unchanged
 blind:
-  audit: It does not read Git.
-  adopt: It does not read the last commit.
+  audit: {says: unlisted, why: It does not read Git.}
+  adopt: {says: keeps, why: It does not read the last commit.}

@@ -3,9 +3,9 @@ live:
   patch: {metadata: {ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: "1", controller: true}]}}
 guard: webhook
 want: falls 2
-plan: [count-falls]
+plan: [replicas-set]
 audit: [replicas-set]
 adopt: adopted
 blind:
-  check: It does not read the cluster.
-  adopt: It does not read the cluster.
+  check: {says: keeps, why: It does not read the cluster.}
+  adopt: {says: keeps, why: It does not read the cluster.}

@@ -5,6 +5,6 @@ want: unknown
 audit: [count-unknown]
 adopt: adopted
 blind:
-  check: It asks what Argo CD would do.
-  plan: It asks what Argo CD would do.
-  adopt: It asks what Argo CD would do.
+  check: {says: keeps, why: It asks what Argo CD would do.}
+  plan: {says: keeps, why: It asks what Argo CD would do.}
+  adopt: {says: keeps, why: It asks what Argo CD would do.}

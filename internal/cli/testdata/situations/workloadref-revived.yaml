@@ -14,6 +14,6 @@ check: [workloadref-revived]
 plan: [workloadref-revived]
 adopt: unchanged
 blind:
-  check: It lists only autoscaled workloads.
-  audit: It lists only autoscaled workloads.
-  adopt: It lists only autoscaled workloads.
+  check: {says: unlisted, why: It lists only autoscaled workloads.}
+  audit: {says: unlisted, why: It lists only autoscaled workloads.}
+  adopt: {says: keeps, why: It speaks of the Rollout alone.}

@@ -1,16 +1,18 @@
-package apps
+package ignore
 
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/hpa-handover/hpa-handover/internal/argocd"
-	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/itchyny/gojq"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/render/child"
 )
@@ -25,6 +27,12 @@ const (
 	jqTotalTime = 2 * time.Minute
 )
 
+// jqTimeout is Argo CD's default.
+const jqTimeout = time.Second
+
+// errJQTime is the error of a jq expression that runs too long.
+var errJQTime = fmt.Errorf("%w of %s for a jq expression: simplify it, or use jsonPointers", manifest.ErrLimit, jqTimeout)
+
 var errJQTotal = fmt.Errorf("%w of %s for all jq expressions: use jsonPointers", manifest.ErrLimit, jqTotalTime)
 
 type jqInput struct {
@@ -34,11 +42,13 @@ type jqInput struct {
 
 func init() {
 	child.Serve(nil, child.Jobs{jqJob: child.Job(func(in jqInput) ([]byte, error) {
-		deletes, err := argocd.DeletesReplicas(in.Expression, in.Object)
+		deletes, err := deletesReplicas(in.Expression, in.Object)
 		return strconv.AppendBool(nil, deletes), err
 	})})
-	argocd.RunJQ = (&jqRunner{results: map[[sha256.Size]byte]bool{}, failed: map[string]error{}}).run
 }
+
+// jq is shared, because the limit on time is for the whole command.
+var jq = &jqRunner{results: map[[sha256.Size]byte]bool{}, failed: map[string]error{}}
 
 type jqRunner struct {
 	mu      sync.Mutex
@@ -58,7 +68,7 @@ func (r *jqRunner) run(expression string, object []byte) (bool, error) {
 	if r.spent > jqTotalTime {
 		return false, errJQTotal
 	}
-	ctx, cancel := context.WithTimeoutCause(context.Background(), jqKillAfter, argocd.ErrJQTime)
+	ctx, cancel := context.WithTimeoutCause(context.Background(), jqKillAfter, errJQTime)
 	defer cancel()
 	// The next expression follows soon, or never.
 	time.AfterFunc(time.Second, child.KeepWorkers())
@@ -75,12 +85,26 @@ func (r *jqRunner) run(expression string, object []byte) (bool, error) {
 	return r.results[key], nil
 }
 
-// tryRules fails an app with a jq expression that hits a limit: whether it protects the count is unknown.
-func (a *App) tryRules() {
-	for _, w := range a.Workloads {
-		if err := a.Spec.IgnoresReplicas(w.Ref(), w.Object).Err; err != nil {
-			a.Skip(finding.Failed, fmt.Sprintf("ignoreDifferences on %s: %v", w.Ref(), err), "")
-			return
-		}
+// deletesReplicas runs del(expression) on an object's JSON, as jqNormalizerPatch.Apply does in util/argo/normalizers.
+// An expression that fails deletes nothing; only a limit is an error.
+func deletesReplicas(expression string, object []byte) (bool, error) {
+	var live map[string]any
+	query, err := gojq.Parse("del(" + expression + ")")
+	if valid := err == nil && json.Unmarshal(object, &live) == nil; !valid {
+		return false, nil
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), jqTimeout)
+	defer cancel()
+	results := query.RunWithContext(ctx, live)
+	first, _ := results.Next()
+	result, ok := first.(map[string]any)
+	if ok {
+		_, more := results.Next()
+		ok = !more
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return false, errJQTime
+	}
+	_, kept, _ := unstructured.NestedFieldNoCopy(result, "spec", "replicas")
+	return ok && !kept, nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2/maybe"
+	"github.com/spf13/pflag"
 
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/finding/output"
@@ -58,14 +60,58 @@ func parseReports(values, paths []string) ([]reportFile, error) {
 	return files, nil
 }
 
-func (f reportFile) write(r finding.Report) error {
-	var out bytes.Buffer
-	if err := output.Write(&out, r, f.format, output.Terminal{}); err != nil {
+// reportFlags say where a report goes, and in which formats.
+type reportFlags struct {
+	output  string
+	reports []string
+
+	format output.Format
+	files  []reportFile
+}
+
+func (r *reportFlags) bind(flags *pflag.FlagSet, formats string) {
+	flags.StringVarP(&r.output, "output", "o", string(output.Text), "Output format: "+formats)
+	flags.StringArrayVar(&r.reports, "report", nil, "Also write the result to a file, as `FORMAT=FILE`")
+}
+
+// parse reads the flags. paths lie in the checkouts whose symlinks a report may not follow.
+func (r *reportFlags) parse(paths ...string) (err error) {
+	if r.format, err = output.ParseFormat(r.output); err != nil {
+		return fmt.Errorf("--output: %w", err)
+	}
+	r.files, err = parseReports(r.reports, paths)
+	return err
+}
+
+// deliver writes the files of --report, and then standard output. table, if set, stands for the usual text.
+func deliver[W finding.Row](p Process, flags reportFlags, r finding.Report[W], table func(output.Terminal) []byte) error {
+	write := func(w io.Writer, format output.Format) error {
+		if format != output.Text || table == nil {
+			return output.Write(w, r, format, p.terminal(w))
+		}
+		_, err := w.Write(table(p.terminal(w)))
 		return err
 	}
+	for _, file := range flags.files {
+		var out bytes.Buffer
+		err := write(&out, file.format)
+		if err == nil {
+			err = file.replace(out.Bytes())
+		}
+		if err != nil {
+			return fmt.Errorf("--report: %w", err)
+		}
+	}
+	if err := write(p.Stdout, flags.format); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
+}
+
+func (f reportFile) replace(text []byte) error {
 	// A device, a pipe or the user's own symlink cannot be replaced.
 	if info, err := os.Lstat(f.path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(f.path, out.Bytes(), 0o666)
+		return os.WriteFile(f.path, text, 0o666)
 	}
-	return maybe.WriteFile(f.path, out.Bytes(), 0o666)
+	return maybe.WriteFile(f.path, text, 0o666)
 }

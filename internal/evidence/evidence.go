@@ -1,0 +1,61 @@
+// Package evidence puts what Git says of a workload in the terms of the model, and leads from a finding back to its line.
+package evidence
+
+import (
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/ignore"
+	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/transform"
+)
+
+// Plugin returns what the plugin does with the workload, if its source uses it.
+func Plugin(w *apps.Workload) predict.Plugin {
+	p := predict.Plugin{Used: true, Hook: w.Source.Hook}
+	if d := w.Decision; d.Outcome == transform.HandedOver {
+		p.HandedOver, p.Initial, p.Zero = true, d.InitialReplicas, d.ZeroRule()
+	}
+	return p
+}
+
+// Input returns what Git tells the model.
+func Input(w *apps.Workload, guards predict.Guards) predict.Input {
+	in := predict.Input{
+		Workload: w.Ref(), Git: predict.GitCountOf(w.Object), Annotations: apps.Annotations(w.Object),
+		Guards: guards, External: w.Decision.External, ScaledDown: w.ReplacedBy != nil,
+	}
+	if w.App.Object != nil {
+		in.App = &w.App.Spec
+		in.Ignored = ignore.Replicas(in.App, w.Ref(), w.Object)
+	}
+	if w.Source.UsesPlugin {
+		in.Plugin = Plugin(w)
+	}
+	for _, s := range w.Scalers {
+		in.Autoscalers = append(in.Autoscalers, predict.Autoscaler{Autoscaler: s.Autoscaler})
+	}
+	return in
+}
+
+// Situation returns Git's evidence. The command adds the live object, or assumes one.
+func Situation(w *apps.Workload, guards predict.Guards) finding.Situation {
+	s := finding.Situation{
+		Input:      Input(w, guards),
+		AppName:    w.App.Name,
+		Annotated:  []map[string]string{apps.Annotations(w.App.Set())},
+		Incomplete: len(w.App.Skipped) > 0,
+		Replaces:   w.Replaces,
+		ReplacedBy: w.ReplacedBy,
+		Frozen:     w.App.Frozen(),
+	}
+	if !s.Ignored.Any() && s.Git.Present() {
+		s.MeantRule = ignore.Meant(s.App, w.Ref(), w.Object)
+	}
+	for _, scaler := range w.Scalers {
+		s.Annotated = append(s.Annotated, apps.Annotations(scaler.Object))
+	}
+	if !w.Decision.Autoscaled() {
+		s.Target = w.Target().String()
+	}
+	return s
+}
