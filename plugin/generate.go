@@ -41,6 +41,8 @@ type Request struct {
 	// OverridesMerged says that Parameters already hold the folder's .argocd-source files, as they do for a source of
 	// Argo CD's own. Otherwise a helm, kustomize or directory block in such a file is refused, as Argo CD refuses it.
 	OverridesMerged bool
+	// Blocks lets this module's commands pass a source of Argo CD's own. A parameter outranks the block of its name.
+	Blocks render.Source
 }
 
 // Origin is where an object was read. File is relative to the repo's root. Either part may be unknown.
@@ -70,7 +72,7 @@ func Generate(ctx context.Context, req Request) (Response, error) {
 		return Response{}, err
 	}
 	var resp Response
-	objs, err := read(ctx, req, c.source, func(warning string) { resp.Warnings = append(resp.Warnings, warning) })
+	objs, err := read(ctx, req, c.source.Or(req.Blocks), func(warning string) { resp.Warnings = append(resp.Warnings, warning) })
 	if err != nil {
 		return Response{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/adopt/yamledit"
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/discover"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
 	"github.com/hpa-handover/hpa-handover/transform"
@@ -33,11 +34,13 @@ type Options struct {
 	GlobalRules func() []argocd.IgnoreRule
 
 	// rendered, if set, returns the app of an object in place of Loader, or nil to leave the object alone.
-	rendered func(manifest.Object) *apps.App
+	rendered func(manifest.Object) *discover.App
+	// buildOptions are those that the repo gives Argo CD.
+	buildOptions []apps.BuildOptions
 	// onlyRendered leaves alone an app with a source that was not rendered.
 	onlyRendered bool
-	// updaters, if set, returns the ImageUpdater resources of the file's checkout.
-	updaters func() []imageUpdater
+	// tree, if set, is the checkout of the file.
+	tree *apps.Tree
 }
 
 // Outcome is what happened to an app.
@@ -61,14 +64,6 @@ type Report struct {
 	Details []string
 	// Warnings are what the user must still see to.
 	Warnings []string
-
-	// handedOver are the workloads that the plugin hands over afterwards, by the name of their app.
-	handedOver map[appWorkload]bool
-}
-
-type appWorkload struct {
-	app      string
-	workload transform.Ref
 }
 
 // String is a line for the app, and an indented one for each detail and warning.

@@ -23,8 +23,7 @@ type Checkouts struct {
 
 type checkoutOfFile struct {
 	loader   *apps.Loader
-	settings func() *apps.Inventory
-	updaters func() []imageUpdater
+	settings func() []apps.Settings
 }
 
 // Close removes temporary files.
@@ -50,22 +49,19 @@ func (c *Checkouts) Complete(ctx context.Context, file File, opts Options) (Opti
 		if err := found.loader.Repos.AddCheckout(ctx, top); err != nil {
 			return opts, err
 		}
-		found.settings = sync.OnceValue(func() *apps.Inventory {
-			if inventory, err := discover.Settings(ctx, found.loader, root); err == nil {
-				return inventory
-			}
+		found.settings = sync.OnceValue(func() []apps.Settings {
 			// With no rule known, adopt warns of argocd-cm.
-			return new(apps.Inventory)
+			settings, _ := discover.Settings(ctx, found.loader, root)
+			return settings
 		})
-		found.updaters = imageUpdaters{}.in(found.loader.Tree(ctx, root))
 		if c.byRoot == nil {
 			c.byRoot = map[repo.Root]checkoutOfFile{}
 		}
 		c.byRoot[root] = found
 	}
-	opts.Loader, opts.updaters = found.loader, found.updaters
+	opts.Loader, opts.tree = found.loader, found.loader.Tree(ctx, root)
 	opts.GlobalRules = func() []argocd.IgnoreRule {
-		return found.settings().GlobalRules(apps.Place{Name: root.Name(file.Path)})
+		return apps.GlobalRules(found.settings(), apps.Place{Name: root.Name(file.Path)})
 	}
 	return opts, nil
 }

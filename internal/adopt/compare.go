@@ -15,7 +15,6 @@ import (
 // compare asks the model about each autoscaled workload, before the change and after it. It refuses a change after
 // which a sync would cut a workload that is handed over, or fail.
 func (c *change) compare(chosen []int) error {
-	c.report.handedOver = map[appWorkload]bool{}
 	for _, in := range c.instances {
 		for i, s := range in.sources {
 			for _, w := range s.workloads {
@@ -41,7 +40,6 @@ func (c *change) compareWorkload(in *instance, w *apps.Workload, chosen bool) er
 	if next.Plugin.HandedOver {
 		// The app's own rules are cut.
 		next.Ignored = ignore.Replicas(&argocd.Application{GlobalRules: in.GlobalRules}, w.Ref(), w.Object)
-		c.report.handedOver[appWorkload{in.Name, w.Ref()}] = true
 	}
 	last, before := last.AssumeWorst(last)
 	next, after := next.AssumeWorst(last)

@@ -26,18 +26,19 @@ func (c *Checkouts) Folder(ctx context.Context, dir string, opts Options, rewrit
 		return nil, err
 	}
 	for _, a := range found.Head.Apps {
-		if a.Object != nil && a.Set() == nil && a.At.Line == 0 && root.Holds(a.At.Path()) {
+		if a.Object != nil && a.Set == nil && a.At.Line == 0 && root.Holds(a.At.Path()) {
 			leftAlone = append(leftAlone, fmt.Sprintf("%s: %s %s: left alone: a template generates it", a.At.File(), a.Object.GetKind(), a.Name))
 		}
 	}
-	for _, skipped := range found.Head.Skipped {
+	for _, skipped := range slices.Concat(found.Head.Skipped, found.Absent) {
 		leftAlone = append(leftAlone, fmt.Sprintf("%s: left alone: %s", skipped.File, skipped.Message))
 	}
 	opts.Loader, opts.onlyRendered = found.Loader, true
-	files, updaters := writtenIn(found.Head), imageUpdaters{}
+	opts.buildOptions = found.Head.Instance.BuildOptions
+	files := writtenIn(found.Head)
 	for _, file := range slices.SortedFunc(maps.Keys(files), func(a, b apps.Place) int { return strings.Compare(a.Name, b.Name) }) {
 		if root.Holds(file.Path()) {
-			opts.updaters = updaters.in(file.Tree)
+			opts.tree = file.Tree
 			rewrite(file.File(), files.options(opts, file))
 		}
 	}

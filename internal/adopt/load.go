@@ -61,58 +61,65 @@ func (c *change) load(ctx context.Context) error {
 	return nil
 }
 
-func (c *change) render(ctx context.Context) (list []*apps.App, err error) {
+func (c *change) render(ctx context.Context) ([]*apps.App, error) {
+	var list []*apps.App
 	if c.opts.rendered != nil {
 		a := c.opts.rendered(c.obj)
 		if !c.isSet() {
-			return []*apps.App{a}, nil
+			return []*apps.App{a.App}, nil
 		}
 		// An edit may not rest on clusters that were assumed.
 		if !a.ClustersAssumed {
-			c.unexpanded = whyNotExpanded(a, a.Children)
-			return a.Children, nil
+			for _, child := range a.Children {
+				list = append(list, child.App)
+			}
+			c.unexpanded = whyNotExpanded(a.Errs, len(list))
+			return list, nil
 		}
 	}
+	var definitions []apps.Definition
 	if c.isSet() {
-		list, c.unexpanded = c.expand(ctx, c.obj.Unstructured)
-	} else if a, err := apps.New(apps.Located{Object: c.obj.Unstructured}, nil); err != nil {
-		return nil, err
+		definitions, c.unexpanded = c.expand(ctx, c.obj.Unstructured)
 	} else {
-		list = append(list, a)
-	}
-	for _, a := range list {
-		c.opts.Loader.Render(ctx, a)
-		inventory := apps.Inventory{Apps: []*apps.App{a}}
-		if a.Spec.Sync.RespectIgnoreDifferences && c.opts.GlobalRules != nil {
-			inventory.Settings = []apps.Settings{{Rules: c.opts.GlobalRules()}}
+		d, err := apps.Define(apps.Located{Object: c.obj.Unstructured})
+		if err != nil {
+			return nil, err
 		}
-		inventory.Link()
+		definitions = append(definitions, d)
+	}
+	for _, d := range definitions {
+		var globalRules []argocd.IgnoreRule
+		if d.Spec.Sync.RespectIgnoreDifferences && c.opts.GlobalRules != nil {
+			globalRules = c.opts.GlobalRules()
+		}
+		out := c.opts.Loader.Render(ctx, d, apps.Instance{BuildOptions: c.opts.buildOptions})
+		list = append(list, apps.LinkAlone(d, out, globalRules))
 	}
 	return list, nil
 }
 
 // expand returns the apps of an ApplicationSet that can be known, and why there may be others.
-func (c *change) expand(ctx context.Context, obj *unstructured.Unstructured) (children []*apps.App, err error) {
-	set, err := apps.New(apps.Located{Object: obj}, nil)
+func (c *change) expand(ctx context.Context, obj *unstructured.Unstructured) (children []apps.Definition, err error) {
+	set, err := apps.Define(apps.Located{Object: obj})
 	if err != nil {
 		return nil, err
 	}
-	c.opts.Loader.Render(ctx, set)
-	for _, o := range set.Found {
-		if a, unreadable := apps.New(o, set); unreadable == nil {
+	out := c.opts.Loader.Render(ctx, set, apps.Instance{})
+	for _, o := range out.Found {
+		if a, unreadable := apps.Define(o.Located); unreadable == nil {
 			children = append(children, a)
 		} else {
 			err = cmp.Or(err, unreadable)
 		}
 	}
-	return children, cmp.Or(err, whyNotExpanded(set, children))
+	return children, cmp.Or(err, whyNotExpanded(out.Errs, len(children)))
 }
 
-func whyNotExpanded(set *apps.App, children []*apps.App) error {
+func whyNotExpanded(errs []error, children int) error {
 	switch {
-	case len(set.Skipped) > 0:
-		return errors.New(set.Skipped[0].Message)
-	case len(children) == 0:
+	case len(errs) > 0:
+		return errs[0]
+	case children == 0:
 		return errors.New("it generates none from the work tree")
 	}
 	return nil

@@ -58,15 +58,10 @@ func (c *change) validateAdoption(chosen []int) error {
 }
 
 func (c *change) validateUpdaters(in *instance) error {
-	if err := apps.AppBlocker(in.Application); err != nil || c.opts.updaters == nil {
+	if err := apps.AppBlocker(in.Application); err != nil || c.opts.tree == nil {
 		return err
 	}
-	for _, updater := range c.opts.updaters() {
-		if err := updater.blocks(in.Application); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.opts.tree.UpdaterBlocker(in.Application)
 }
 
 // remoteDependencies returns the repositories that the chart in dir, if there is one, fetches from.

@@ -1,70 +1,105 @@
-// Package apps leads from an Application to its workloads: it finds the repos, expands ApplicationSets, renders each
-// source as Argo CD or the plugin would, and links autoscalers across sources. Every command that reads Git uses it.
+// Package apps leads from an Application to its workloads, in two steps. [Loader.Render] takes a [Definition] and
+// returns an [Output]. [Link] takes several of those and returns an [App] for each. Neither changes what it is given.
 package apps
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/checkout"
-	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-// App is an Application, an ApplicationSet, or a source that no Application describes: a folder, a file or
-// standard input.
-type App struct {
+// Definition says what to render: an Application, an ApplicationSet, or a source that no Application describes, which
+// is a folder, a file or standard input.
+type Definition struct {
 	Name string
 	// At is where the object is written, or else the source itself.
 	At Place
 	// Object is the Application or ApplicationSet, if there is one. Spec is what an Application says.
 	Object *unstructured.Unstructured
 	Spec   argocd.Application
+	// Set is the ApplicationSet that generates it, if one does.
+	Set *unstructured.Unstructured
 	// Cluster is equal for apps that deploy to one cluster.
 	Cluster string
-	// Parent is the app whose output holds Object, or the ApplicationSet that generates it. Children lead back.
-	Parent   *App
-	Children []*App
 	// ValueFiles are those of a chart that no Application describes, from the top of its checkout.
 	ValueFiles []string
-	// Clusters are what an ApplicationSet's clusters generator yields. With none, such a generator needs a cluster.
-	Clusters *appset.Clusters
-	// Selected is set if the user asked for it. Others are rendered only for what they tell about those.
-	Selected bool
+	// Verbatim is set if the file At holds the object, or its set, just as Argo CD gets it. SharesFile is set if that
+	// file holds other apps too.
+	Verbatim, SharesFile bool
+}
 
-	// The rest is set by [Loader.Render].
+// Define reads an Application or an ApplicationSet. On an error the result has only its name and place.
+func Define(o Located) (Definition, error) {
+	d := Definition{Name: o.Object.GetName(), At: o.At, Object: o.Object}
+	if d.Name == "" {
+		return d, fmt.Errorf("the %s has no metadata.name; give it one", o.Object.GetKind())
+	}
+	if d.IsSet() {
+		return d, nil
+	}
+	var err error
+	d.Spec, err = argocd.Read(o.Object)
+	d.Cluster = d.Spec.Destination.Cluster()
+	return d, err
+}
 
-	// Sources has an entry for each of Spec.Sources, or one for a folder.
+// IsSet reports whether it is an ApplicationSet.
+func (d *Definition) IsSet() bool {
+	return d.Object != nil && argocd.Is(d.Object, argocd.KindApplicationSet)
+}
+
+// WrittenCluster differs from Cluster for an app of an environment, whose in-cluster is that environment's own.
+func (d *Definition) WrittenCluster() string { return cmp.Or(d.Spec.Destination.Cluster(), d.Cluster) }
+
+// Output is what the commands read of a rendered app.
+type Output struct {
+	// Sources has an entry for each of the Application's, or one for a folder.
 	Sources []*Source
-	Skipped []finding.Skipped
+	// Errs has one for each part that was not rendered.
+	Errs []error
 	// Notes say what was assumed in rendering it.
 	Notes []string
 	// ClustersAssumed is set for an ApplicationSet whose clusters are not known for certain: it may have other apps.
 	ClustersAssumed bool
-	// Guessed marks those of Found that the set may not have at all.
-	Guessed map[*unstructured.Unstructured]bool
 	// Substituted are the pinned revisions in whose place something else was rendered.
 	Substituted []string
-	// Absent is a file or a submodule that it needs, and that the checkout lacks.
-	Absent *checkout.AbsentError
 	// Found holds Argo CD's own objects among the output.
-	Found []Located
+	Found []Found
 	// Origins are the files that the output came from.
 	Origins   map[Place]bool
-	Workloads []*Workload
+	Manifests []Manifest
 	// Customs are the custom resources that are no workloads. They are kept only under RespectIgnoreDifferences,
 	// because a rule may protect a count that Git does not show.
 	Customs []Located
-	// Autoscalers names every object of an autoscaler's kind.
+	// Autoscalers names every object of an autoscaler's kind. Unmatched are those with no target in their own source.
 	Autoscalers map[transform.Ref]bool
-	Problems    []Problem
+	Unmatched   []Problem
 	HookKinds   []transform.Ref
+}
 
-	// Frozen is findFrozen, done once. [Inventory.Link] sets it.
-	Frozen func() []transform.Ref
+// Rendered reports whether one of its sources was rendered.
+func (o *Output) Rendered() bool {
+	return slices.ContainsFunc(o.Sources, func(source *Source) bool { return source.Rendered })
+}
+
+// Absent returns a file or a submodule that it needs and that the checkout lacks, or nil.
+func (o *Output) Absent() *checkout.AbsentError {
+	absent, _ := errors.AsType[*checkout.AbsentError](errors.Join(o.Errs...))
+	return absent
+}
+
+// Found is one of Argo CD's own objects in an app's output.
+type Found struct {
+	Located
+	// Guessed is set for an Application that its set may not have at all.
+	Guessed bool
 }
 
 // Source is one source of an app.
@@ -108,56 +143,4 @@ func Annotations(obj *unstructured.Unstructured) map[string]string {
 type Problem struct {
 	transform.Problem
 	Autoscaler Located
-}
-
-// New returns the app of an Application or an ApplicationSet. On an error the app has only its name and place.
-func New(o Located, parent *App) (*App, error) {
-	a := &App{Name: o.Object.GetName(), At: o.At, Object: o.Object, Parent: parent}
-	if a.Name == "" {
-		return a, fmt.Errorf("the %s has no metadata.name; give it one", o.Object.GetKind())
-	}
-	var err error
-	if !a.IsSet() {
-		a.Spec, err = argocd.Read(o.Object)
-		a.Cluster = a.Spec.Destination.Cluster()
-	}
-	return a, err
-}
-
-// IsSet reports whether the app is an ApplicationSet.
-func (a *App) IsSet() bool { return a.Object != nil && argocd.Is(a.Object, argocd.KindApplicationSet) }
-
-// Set returns the ApplicationSet that generates the app, or nil.
-func (a *App) Set() *unstructured.Unstructured {
-	if a.Parent != nil && a.Parent.IsSet() {
-		return a.Parent.Object
-	}
-	return nil
-}
-
-// Rendered reports whether one of its sources was rendered.
-func (a *App) Rendered() bool {
-	for _, source := range a.Sources {
-		if source.Rendered {
-			return true
-		}
-	}
-	return false
-}
-
-// Descend visits the app and all below it, but for those already visited: an app of apps may list itself.
-func (a *App) Descend(visited map[*App]bool, visit func(*App)) {
-	if visited[a] {
-		return
-	}
-	visited[a] = true
-	visit(a)
-	for _, child := range a.Children {
-		child.Descend(visited, visit)
-	}
-}
-
-// Skip records that the app, or a part of it, was not checked.
-func (a *App) Skip(reason finding.Reason, message, fix string) {
-	a.Skipped = append(a.Skipped, finding.Skipped{App: a.Name, File: a.At.File(), Line: a.At.Line, Reason: reason, Message: message, Fix: fix})
 }

@@ -9,29 +9,28 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
-	"github.com/hpa-handover/hpa-handover/internal/render"
 )
 
 // This file says why an app could not move to the plugin, as far as its Application shows.
 
-const imageUpdater = "argocd-image-updater.argoproj.io/"
+const updaterPrefix = "argocd-image-updater.argoproj.io/"
 
 // AppBlocker looks at the whole app.
 func AppBlocker(a argocd.Application) error {
-	_, updated := a.Annotations[imageUpdater+"image-list"]
+	_, updated := a.Annotations[updaterPrefix+"image-list"]
 	switch {
 	case a.Hydrated:
 		return errors.New("it uses sourceHydrator, whose drySource takes a plugin only from Argo CD 3.3, and whose manifests change later than " +
 			"the Application; keep RespectIgnoreDifferences, or add the plugin by hand and drop the rule once the hydrated commit has synced")
 	// Image Updater skips an app whose source type is Plugin, unless it writes to a kustomization.
-	case updated && !strings.HasPrefix(a.Annotations[imageUpdater+"write-back-target"], "kustomization"):
-		return ImageUpdaterBlocker(a)
+	case updated && !strings.HasPrefix(a.Annotations[updaterPrefix+"write-back-target"], "kustomization"):
+		return imageUpdaterBlocker(a)
 	}
 	return nil
 }
 
-// ImageUpdaterBlocker is for an app whose images Image Updater sets through a block of its source.
-func ImageUpdaterBlocker(a argocd.Application) error {
+// imageUpdaterBlocker is for an app whose images Image Updater sets through a block of its source.
+func imageUpdaterBlocker(a argocd.Application) error {
 	way := "have it write to Git, with the write-back target kustomization, or for a chart an ImageUpdater resource with the target helmvalues:FILE"
 	switch {
 	case slices.ContainsFunc(a.Sources, func(s argocd.Source) bool { return s.Chart != "" }):
@@ -55,22 +54,14 @@ func SourceBlocker(source argocd.Source) error {
 		return errors.New("helm.passCredentials is set, and a plugin gets none of Argo CD's Helm credentials; " +
 			"commit the chart's dependencies in its charts folder, and remove the key")
 	}
-	for _, p := range source.Parameters() {
-		var err error
-		switch {
-		case p.String == nil:
-		case p.Name == "helm":
-			_, err = render.ParseHelm(*p.String)
-		case p.Name == "kustomize":
-			_, err = render.ParseKustomize(*p.String)
-		case p.Name == "directory":
-			_, err = render.ParseDirectory(*p.String)
-		}
-		if err != nil {
-			return err
-		}
+	blocks, err := decodeBlocks(source, nil)
+	if source.UsesPlugin() {
+		blocks, err = readBlocks(withParameters(nil, source))
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	return blocks.Validate()
 }
 
 // Adoptable reports whether nothing in a live Application stands in the way of adopt.

@@ -2,6 +2,7 @@ package apps
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -47,7 +48,7 @@ func prepareInputs(dir Place, req plugin.Request) error {
 		tree: dir.Tree, expand: expander(req), visited: map[[2]string]bool{},
 		unrestricted: strings.Contains(req.Settings.KustomizeBuildOptions, "LoadRestrictionsNone"),
 	}
-	in.source(dir.Name, blocks, req.AppName)
+	in.source(dir.Name, blocks.Or(req.Blocks), req.AppName)
 	return in.err
 }
 
@@ -228,4 +229,16 @@ func (in *inputs) glob(name string, parts []string) {
 			in.glob(path.Join(name, base), rest)
 		}
 	}
+}
+
+func readBlocks(parameters []plugin.Parameter) (blocks render.Source, err error) {
+	for _, p := range parameters {
+		if p.String == nil {
+			continue
+		}
+		if err := blocks.Parse(p.Name, *p.String); err != nil {
+			return blocks, fmt.Errorf("parameter %s: %w", p.Name, err)
+		}
+	}
+	return blocks, nil
 }

@@ -19,8 +19,6 @@ type Loader struct {
 	// Request is what flags and variables say. Its cluster versions and settings hold for every app. Its name and
 	// namespace describe an app with no Application, and its parameters outrank any Application's.
 	Request plugin.Request
-	// BuildOptions are those that the repo gives Argo CD. They must not change while an app is rendered.
-	BuildOptions []BuildOptions
 	// Plugin says that an app with no Application is synced through the plugin.
 	Plugin bool
 	// Input is standard input.
@@ -102,7 +100,7 @@ func (l *Loader) Folder(ctx context.Context, source argocd.Source) (Place, bool)
 }
 
 // Folders returns where the app's manifests come from.
-func (l *Loader) Folders(ctx context.Context, a *App) []Place {
+func (l *Loader) Folders(ctx context.Context, a *Definition) []Place {
 	if a.Object == nil && a.At.Tree != nil {
 		return []Place{a.At}
 	}
@@ -116,7 +114,7 @@ func (l *Loader) Folders(ctx context.Context, a *App) []Place {
 }
 
 // ValueFiles returns where the app's helm.valueFiles are, as far as their repos were supplied.
-func (l *Loader) ValueFiles(ctx context.Context, a *App) []Place {
+func (l *Loader) ValueFiles(ctx context.Context, a *Definition) []Place {
 	var files []Place
 	for _, source := range a.Spec.Sources {
 		chart, _ := l.Folder(ctx, source)

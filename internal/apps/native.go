@@ -15,17 +15,17 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/render"
+	"github.com/hpa-handover/hpa-handover/internal/render/source"
 	"github.com/hpa-handover/hpa-handover/plugin"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 type mapping = map[string]any
 
 // renderNative renders a source of Argo CD's own. That can do things that a plugin cannot, and Generate refuses
 // them, so each is first put in terms that Generate takes.
-func (l *Loader) renderNative(ctx context.Context, a *App, source *Source, req plugin.Request) error {
-	// A block that a flag outranks is not read.
-	own := withParameters(req.Parameters, source.Source)[len(req.Parameters):]
-	blocks, err := readBlocks(own)
+func (l *Loader) renderNative(ctx context.Context, r *rendering, source *Source, req plugin.Request) error {
+	blocks, err := decodeBlocks(source.Source, req.Parameters)
 	if err != nil {
 		return err
 	}
@@ -38,31 +38,34 @@ func (l *Loader) renderNative(ctx context.Context, a *App, source *Source, req p
 	}
 	if blocks.Helm != nil {
 		blocks.Helm.Version = ""
-		if err := l.resolveRefs(ctx, a, blocks.Helm, source.Dir, expander(req)); err != nil {
+		if err := l.resolveRefs(ctx, r, blocks.Helm, source.Dir, expander(req)); err != nil {
 			return err
 		}
 	}
-	var adapted argocd.Source
-	if err := argocd.Decode(blocks, &adapted); err != nil {
+	if err := blocks.Validate(); err != nil {
 		return err
 	}
-	req.Parameters, req.OverridesMerged = withParameters(req.Parameters, adapted), true
-	return a.generate(ctx, req, source)
+	req.Blocks, req.OverridesMerged = blocks, true
+	return r.generate(ctx, req, source)
 }
 
-func readBlocks(parameters []plugin.Parameter) (blocks render.Source, err error) {
-	for _, p := range parameters {
-		if p.String == nil {
-			continue
-		}
-		if err := blocks.Parse(p.Name, *p.String); err != nil {
-			return blocks, fmt.Errorf("parameter %s: %w", p.Name, err)
-		}
+// decodeBlocks reads a source's own blocks, but for those that a parameter outranks.
+func decodeBlocks(s argocd.Source, outranking []plugin.Parameter) (render.Source, error) {
+	helm, helmErr := decodeBlock[render.Helm]("helm", s.Helm, outranking)
+	kustomize, kustomizeErr := decodeBlock[render.Kustomize]("kustomize", s.Kustomize, outranking)
+	directory, directoryErr := decodeBlock[render.Directory]("directory", s.Directory, outranking)
+	return render.Source{Helm: helm, Kustomize: kustomize, Directory: directory}, cmp.Or(helmErr, kustomizeErr, directoryErr)
+}
+
+func decodeBlock[B render.Helm | render.Kustomize | render.Directory](name string, block argocd.Block, outranking []plugin.Parameter) (*B, error) {
+	if len(block) == 0 || slices.ContainsFunc(outranking, func(p plugin.Parameter) bool { return p.Name == name }) {
+		return nil, nil
 	}
-	return blocks, nil
+	return source.Decode[B](name, runtime.DeepCopyJSON(block))
 }
 
 // mergeOverrides reads the .argocd-source files, which Image Updater writes.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/reposerver/repository/repository.go#L1647
 func (s *Source) mergeOverrides(blocks *render.Source, appName string) error {
 	t := s.Dir.Tree
 	for _, name := range render.OverrideFiles(appName) {
@@ -99,10 +102,10 @@ func overrideBlocker(file string, overrides mapping) error {
 
 // resolveRefs rewrites the value files that are named as $ref/path. Those of the chart's own tree become paths from
 // its top. Generate reads no file outside that, so from the first of another tree on, they are inlined.
-func (l *Loader) resolveRefs(ctx context.Context, a *App, helm *render.Helm, chart Place, expand func(string) string) error {
+func (l *Loader) resolveRefs(ctx context.Context, r *rendering, helm *render.Helm, chart Place, expand func(string) string) error {
 	lenders := make([]*Tree, len(helm.ValueFiles))
 	for i, entry := range helm.ValueFiles {
-		lender, name, borrowed := a.Spec.Lender(entry)
+		lender, name, borrowed := r.Spec.Lender(entry)
 		if lenders[i] = chart.Tree; !borrowed {
 			continue
 		}
@@ -111,7 +114,7 @@ func (l *Loader) resolveRefs(ctx context.Context, a *App, helm *render.Helm, cha
 			return &NotSuppliedError{lender}
 		}
 		var err error
-		if lenders[i], err = l.pinned(ctx, a, top.Tree, lender); err != nil {
+		if lenders[i], err = l.pinned(ctx, r, top.Tree, lender); err != nil {
 			return err
 		}
 		helm.ValueFiles[i] = "/" + name
@@ -135,7 +138,7 @@ func (l *Loader) resolveRefs(ctx context.Context, a *App, helm *render.Helm, cha
 	if err != nil {
 		return err
 	}
-	a.Notes = append(a.Notes, warnings...)
+	r.Notes = append(r.Notes, warnings...)
 	return inlineValues(helm, files, chart.Tree, lenders)
 }
 

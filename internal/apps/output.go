@@ -2,7 +2,6 @@ package apps
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -15,28 +14,29 @@ import (
 )
 
 // generate keeps of a source's output only what the commands read, so that memory does not follow the repo's size.
-func (a *App) generate(ctx context.Context, req plugin.Request, source *Source) error {
+func (r *rendering) generate(ctx context.Context, req plugin.Request, source *Source) error {
 	if req.Input == nil {
 		if err := prepareInputs(source.Dir, req); err != nil {
 			return err
 		}
-		a.noteUnlisted(source.Dir.Tree)
+		r.noteUnlisted(source.Dir.Tree)
 	}
 	resp, err := plugin.Generate(ctx, req)
 	if err != nil && req.RepoRoot != "" {
-		return errors.New(repo.Root(req.RepoRoot).Shorten(err.Error()))
+		return shortened{err, repo.Root(req.RepoRoot)}
 	} else if err != nil {
 		return err
 	}
-	source.Rendered, a.Notes = true, append(a.Notes, resp.Warnings...)
-	if a.Origins == nil {
-		a.Origins, a.Autoscalers = map[Place]bool{}, map[transform.Ref]bool{}
+	source.Rendered = true
+	r.Notes = append(r.Notes, resp.Warnings...)
+	if r.Origins == nil {
+		r.Origins, r.Autoscalers = map[Place]bool{}, map[transform.Ref]bool{}
 	}
-	afterPlugin := a.readHook(resp.Objects, source)
+	afterPlugin := r.readHook(resp.Objects, source)
 	locate := func(i int) Located {
 		at := Place{source.Dir.Tree, resp.Origins[i].File, resp.Origins[i].Line}
 		if at.Name == "" {
-			at = a.At
+			at = r.At
 		}
 		return Located{resp.Rendered[i], at}
 	}
@@ -50,9 +50,9 @@ func (a *App) generate(ctx context.Context, req plugin.Request, source *Source) 
 		}
 		o, after, ref := locate(i), afterPlugin[0], transform.RefOf(obj, req.Namespace)
 		afterPlugin = afterPlugin[1:]
-		a.Origins[Place{Tree: source.Dir.Tree.own(), Name: o.At.Name}] = true
+		r.Origins[Place{Tree: source.Dir.Tree.own(), Name: o.At.Name}] = true
 		if argocd.IsOwn(obj) || argocd.IsClusterSecret(obj) {
-			a.Found = append(a.Found, o)
+			r.Found = append(r.Found, Found{Located: o})
 		}
 		d, decided := decisions[i]
 		// An autoscaler of another source may name an object of any kind.
@@ -62,41 +62,41 @@ func (a *App) generate(ctx context.Context, req plugin.Request, source *Source) 
 		switch {
 		case transform.IsHook(obj):
 		case decided:
-			w := &Workload{Located: o, AfterPlugin: after, Decision: d, App: a, Source: source}
+			m := Manifest{Located: o, AfterPlugin: after, Decision: d, Source: source}
 			for _, autoscaler := range d.Autoscalers {
-				w.Scalers = append(w.Scalers, Scaler{autoscaler, locate(autoscaler.Index), a})
+				m.scalers = append(m.scalers, Scaler{Autoscaler: autoscaler, Located: locate(autoscaler.Index)})
 			}
 			if workloadRef, ok := transform.ReadWorkloadRef(obj, req.Namespace); ok && workloadRef.ScalesDown {
-				w.Replaces = &workloadRef.Deployment
+				m.Replaces = &workloadRef.Deployment
 			}
-			a.Workloads = append(a.Workloads, w)
+			r.Manifests = append(r.Manifests, m)
 		case transform.IsAutoscalerKind(ref):
-			a.Autoscalers[ref] = true
-		case a.Spec.Sync.RespectIgnoreDifferences && strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io"):
-			a.Customs = append(a.Customs, o)
+			r.Autoscalers[ref] = true
+		case r.Spec.Sync.RespectIgnoreDifferences && strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io"):
+			r.Customs = append(r.Customs, o)
 		}
 	}
 	for _, p := range resp.Problems {
 		// A shared target is evaluated once the autoscalers of other sources are known.
 		if p.Kind != transform.SharedTarget {
-			a.Problems = append(a.Problems, Problem{p, locate(p.Index)})
+			r.Unmatched = append(r.Unmatched, Problem{p, locate(p.Index)})
 		}
 	}
 	return nil
 }
 
 // readHook returns the plugin's output without the hook, which ends it.
-func (a *App) readHook(objs []*unstructured.Unstructured, source *Source) []*unstructured.Unstructured {
+func (r *rendering) readHook(objs []*unstructured.Unstructured, source *Source) []*unstructured.Unstructured {
 	first := slices.IndexFunc(objs, transform.IsOwnHook)
 	if source.Hook = first >= 0; !source.Hook {
 		return objs
 	}
 	for _, obj := range objs[first:] {
 		kind := transform.Ref{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind()}
-		if source.UsesPlugin && !slices.Contains(a.HookKinds, kind) {
-			a.HookKinds = append(a.HookKinds, kind)
+		if source.UsesPlugin && !slices.Contains(r.HookKinds, kind) {
+			r.HookKinds = append(r.HookKinds, kind)
 		}
 	}
-	slices.SortFunc(a.HookKinds, transform.Ref.Compare)
+	slices.SortFunc(r.HookKinds, transform.Ref.Compare)
 	return objs[:first]
 }

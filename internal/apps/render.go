@@ -2,150 +2,114 @@ package apps
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
-	"github.com/hpa-handover/hpa-handover/internal/checkout"
-	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/render"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
-// NotSuppliedError is a source whose repo is not checked out.
-type NotSuppliedError struct{ Source argocd.Source }
+// Instance is what is known of the Argo CD that renders an app. The zero value knows nothing.
+type Instance struct {
+	// Clusters are what an ApplicationSet's clusters generator yields. With none, such a generator needs a cluster.
+	Clusters     *appset.Clusters
+	BuildOptions []BuildOptions
+}
 
-func (e *NotSuppliedError) Error() string {
-	if e.Source.Chart != "" {
-		return fmt.Sprintf("its chart %s is in %s", e.Source.Chart, NormalizeURL(e.Source.RepoURL))
+// rendering is one call of Render, and fills in its Output.
+type rendering struct {
+	Definition
+	Output
+	instance Instance
+}
+
+func (r *rendering) fail(err error) {
+	if err != nil {
+		r.Errs = append(r.Errs, err)
 	}
-	return "no checkout of " + NormalizeURL(e.Source.RepoURL)
 }
 
-// Fix says how to supply the repo.
-func (e *NotSuppliedError) Fix() string {
-	if e.Source.Chart != "" {
-		return "Unpack the chart into DIR with helm pull --untar, and add " + e.flag("DIR")
-	}
-	return "Add " + e.flag("DIR")
+func (r *rendering) add(source *Source, err error) {
+	source.Err = err
+	r.Sources = append(r.Sources, source)
+	r.fail(err)
 }
 
-func (e *NotSuppliedError) flag(dir string) string {
-	return "--repo " + shellescape.Quote(NormalizeURL(e.Source.RepoURL)+"="+dir)
-}
-
-// Render fills in the app's workloads, or an ApplicationSet's Applications. What cannot be rendered is in a.Skipped.
-func (l *Loader) Render(ctx context.Context, a *App) {
+// Render returns an app's manifests, or an ApplicationSet's Applications. What cannot be rendered is in Errs.
+func (l *Loader) Render(ctx context.Context, d Definition, instance Instance) Output {
+	r := &rendering{Definition: d, instance: instance}
 	switch {
-	case a.IsSet():
-		l.expand(ctx, a)
-	case a.Object == nil:
-		l.renderFolder(ctx, a)
-	case len(a.Spec.Sources) == 0:
-		a.Skip(finding.Failed, "it has no spec.source or spec.sources", "")
+	case d.IsSet():
+		l.expand(ctx, r)
+	case d.Object == nil:
+		source := &Source{Dir: d.At, UsesPlugin: l.Plugin}
+		r.add(source, l.renderFolder(ctx, r, source))
+	case len(d.Spec.Sources) == 0:
+		r.fail(errors.New("it has no spec.source or spec.sources"))
 	}
-	for _, spec := range a.Spec.Sources {
+	for _, spec := range d.Spec.Sources {
 		source := &Source{Source: spec, UsesPlugin: spec.UsesPlugin()}
-		if a.Sources = append(a.Sources, source); spec.RefOnly() {
-			continue
-		}
-		if !source.UsesPlugin {
-			source.PluginBlocker = SourceBlocker(spec)
-		}
-		source.Err = l.renderSource(ctx, a, source)
-		a.skipFor(source.Err)
+		r.add(source, l.renderSource(ctx, r, source))
 	}
+	return r.Output
 }
 
 // RenderInput takes standard input as the output of all the app's sources.
-func (l *Loader) RenderInput(ctx context.Context, a *App) {
-	source := &Source{UsesPlugin: a.Spec.UsesPlugin()}
-	req := l.request(a)
+func (l *Loader) RenderInput(ctx context.Context, d Definition) Output {
+	r := &rendering{Definition: d}
+	req := l.request(r)
 	req.Input = bytes.NewReader(l.Input)
-	for _, spec := range a.Spec.Sources {
+	for _, spec := range d.Spec.Sources {
 		// The blocks have done their work.
 		req.Parameters = withParameters(req.Parameters, spec, BlockNames...)
 	}
-	a.Sources, source.Err = []*Source{source}, a.generate(ctx, req, source)
-	a.skipFor(source.Err)
+	source := &Source{UsesPlugin: d.Spec.UsesPlugin()}
+	r.add(source, r.generate(ctx, req, source))
+	return r.Output
 }
 
-type otherPluginError struct{ name string }
-
-func (e otherPluginError) Error() string {
-	return "another plugin renders it: " + cmp.Or(e.name, "one that is picked by discovery")
-}
-
-func (a *App) skipFor(err error) {
-	if missing, ok := errors.AsType[*NotSuppliedError](err); ok {
-		fix := missing.Fix()
-		if t := a.At.Tree; t != nil && missing.Source.Chart == "" && t.Resembles(missing.Source) {
-			fix = "If that is this repo, add " + missing.flag(Place{Tree: t, Name: "."}.File())
-		}
-		a.Skip(finding.RepoNotSupplied, missing.Error(), fix)
-	} else if needs, ok := errors.AsType[*appset.NeedsClusterError](err); ok {
-		a.Skip(finding.NeedsCluster, needs.Error(), "Check the apps that it made: kubectl get applications.argoproj.io -A -o yaml | hpa-handover check -")
-	} else if absent, ok := errors.AsType[*checkout.AbsentError](err); ok {
-		a.Absent = absent
-		a.Skip(finding.Failed, err.Error(), absent.Fix())
-	} else if errors.As(err, new(otherPluginError)) {
-		a.Skip(finding.OtherPlugin, err.Error(), "Pipe that plugin's output to hpa-handover check -")
-	} else if host := unreachableHost(err); host != "" {
-		a.Skip(finding.Failed, "it needs a chart or a base from "+host+", which could not be reached",
-			"Run with access to that host, or commit what is fetched from it; hpa-handover generate on the app's folder prints the whole error")
-	} else if err != nil {
-		a.Skip(finding.Failed, err.Error(), "")
-	}
-}
-
-// lookupFailure is how Go, in Helm and Kustomize, and curl, in Git, report a name that does not resolve.
-var lookupFailure = regexp.MustCompile(`(?:dial tcp: lookup|Could not resolve host:) ([\w.-]+)`)
-
-// unreachableHost lets all the apps that need one host be listed together.
-func unreachableHost(err error) string {
-	if err == nil {
-		return ""
-	}
-	if match := lookupFailure.FindStringSubmatch(err.Error()); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
-func (l *Loader) renderFolder(ctx context.Context, a *App) {
-	req, source := l.folderRequest(a), &Source{Dir: a.At, UsesPlugin: l.Plugin}
-	if a.At.Tree == nil {
+func (l *Loader) renderFolder(ctx context.Context, r *rendering, source *Source) error {
+	req := l.Request
+	req.Settings = l.settings(r)
+	if r.At.Tree == nil {
 		req.Input = bytes.NewReader(l.Input)
-	} else {
-		req.Path, req.RepoRoot = a.At.Path(), string(a.At.Tree.Root)
+		return r.generate(ctx, req, source)
 	}
-	if a.At.Tree != nil && !l.Plugin && len(req.Parameters) == 0 {
-		source.Err = l.renderNative(ctx, a, source, req)
-	} else {
-		source.Err = a.generate(ctx, req, source)
+	req.Path, req.RepoRoot = r.At.Path(), string(r.At.Tree.Root)
+	if len(r.ValueFiles) == 0 && !l.Plugin && len(req.Parameters) == 0 {
+		return l.renderNative(ctx, r, source, req)
 	}
-	a.Sources = []*Source{source}
-	a.skipFor(source.Err)
+	if len(r.ValueFiles) > 0 {
+		req.Blocks.Helm = &render.Helm{}
+	}
+	for _, name := range r.ValueFiles {
+		req.Blocks.Helm.ValueFiles = append(req.Blocks.Helm.ValueFiles, "/"+name)
+	}
+	return r.generate(ctx, req, source)
 }
 
-func (l *Loader) request(a *App) plugin.Request {
+func (l *Loader) request(r *rendering) plugin.Request {
 	return plugin.Request{
-		AppName: a.Spec.Name, Namespace: a.Spec.Destination.Namespace, Parameters: l.Request.Parameters,
-		KubeVersion: l.Request.KubeVersion, APIVersions: l.Request.APIVersions, Settings: l.settings(a),
+		AppName: r.Spec.Name, Namespace: r.Spec.Destination.Namespace, Parameters: l.Request.Parameters,
+		KubeVersion: l.Request.KubeVersion, APIVersions: l.Request.APIVersions, Settings: l.settings(r),
 	}
 }
 
-func (l *Loader) renderSource(ctx context.Context, a *App, source *Source) error {
+func (l *Loader) renderSource(ctx context.Context, r *rendering, source *Source) error {
+	if source.RefOnly() {
+		return nil
+	}
+	if !source.UsesPlugin {
+		source.PluginBlocker = SourceBlocker(source.Source)
+	}
 	switch {
 	case source.UsesOtherPlugin():
-		return otherPluginError{source.Plugin.Name}
+		return OtherPluginError{source.Plugin.Name}
 	case source.RepoURL == "":
 		return errors.New("its source has no repoURL")
 	case source.UsesPlugin && source.HasBlock():
@@ -161,7 +125,7 @@ func (l *Loader) renderSource(ctx context.Context, a *App, source *Source) error
 		return nil
 	}
 	var err error
-	if dir.Tree, err = l.pinned(ctx, a, dir.Tree, source.Source); err != nil {
+	if dir.Tree, err = l.pinned(ctx, r, dir.Tree, source.Source); err != nil {
 		return err
 	}
 	switch _, _, err := dir.Tree.extract(dir.Name); {
@@ -175,24 +139,27 @@ func (l *Loader) renderSource(ctx context.Context, a *App, source *Source) error
 	default:
 		return fmt.Errorf("its path %s is not a folder of the checkout; correct it, or remove the app", dir.Name)
 	}
-	a.noteChartVersion(dir, source.Source)
-	req := l.request(a)
+	r.noteChartVersion(dir, source.Source)
+	req := l.request(r)
 	source.Dir, req.Path, req.RepoRoot = dir, dir.Path(), string(dir.Tree.Root)
-	req.SourcePath, req.Variables = source.Path, source.Variables(a.Spec.Project)
+	req.SourcePath, req.Variables = source.Path, source.Variables(r.Spec.Project)
 	if !source.UsesPlugin {
-		return l.renderNative(ctx, a, source, req)
+		return l.renderNative(ctx, r, source, req)
 	}
 	req.Parameters = withParameters(req.Parameters, source.Source)
-	return a.generate(ctx, req, source)
+	return r.generate(ctx, req, source)
 }
 
 // BlockNames are the keys of a source that Argo CD forbids beside plugin, and the parameters that stand for them.
 var BlockNames = []string{"helm", "kustomize", "directory"}
 
-// withParameters adds the source's parameters to those that outrank them.
+// withParameters adds the source's plugin parameters to those that outrank them.
 func withParameters(given []plugin.Parameter, source argocd.Source, except ...string) []plugin.Parameter {
+	if !source.UsesPlugin() {
+		return given
+	}
 	all := slices.Clone(given)
-	for _, p := range source.Parameters() {
+	for _, p := range source.Plugin.Parameters {
 		if !slices.Contains(except, p.Name) && !slices.ContainsFunc(given, func(g plugin.Parameter) bool { return g.Name == p.Name }) {
 			all = append(all, plugin.Parameter(p))
 		}

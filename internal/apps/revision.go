@@ -91,7 +91,7 @@ func (t *Tree) own() *Tree {
 }
 
 // pinned returns the tree of a source's targetRevision. If the checkout t lacks that, it returns t, with a note.
-func (l *Loader) pinned(ctx context.Context, a *App, t *Tree, source argocd.Source) (*Tree, error) {
+func (l *Loader) pinned(ctx context.Context, r *rendering, t *Tree, source argocd.Source) (*Tree, error) {
 	revision := source.TargetRevision
 	if source.Chart != "" || revision == "" || revision == "HEAD" {
 		return t, nil
@@ -107,17 +107,17 @@ func (l *Loader) pinned(ctx context.Context, a *App, t *Tree, source argocd.Sour
 	}
 	l.mu.Unlock()
 
-	r, name := resolve(), fmt.Sprintf("revision %s of %s", revision, NormalizeURL(source.RepoURL))
+	found, name := resolve(), fmt.Sprintf("revision %s of %s", revision, NormalizeURL(source.RepoURL))
 	switch {
-	case r.err != nil:
-		return nil, fmt.Errorf("%s: %w", name, r.err)
-	case r.lacking != "":
-		a.substitute(name, fmt.Sprintf("the work tree was rendered in place of %s, because %s.", name, r.lacking))
-	case r.tree != t && (a.At.Tree == nil || a.At.Tree.Home == t.Home || t.Home == l.Changed):
+	case found.err != nil:
+		return nil, fmt.Errorf("%s: %w", name, found.err)
+	case found.lacking != "":
+		r.substitute(name, fmt.Sprintf("the work tree was rendered in place of %s, because %s.", name, found.lacking))
+	case found.tree != t && (r.At.Tree == nil || r.At.Tree.Home == t.Home || t.Home == l.Changed):
 		// Whoever edits this checkout would expect the edits to count.
-		a.note(fmt.Sprintf("%s was rendered from commit %.12s, and not from the work tree.", name, r.commit))
+		r.note(fmt.Sprintf("%s was rendered from commit %.12s, and not from the work tree.", name, found.commit))
 	}
-	return r.tree, nil
+	return found.tree, nil
 }
 
 func (l *Loader) resolve(ctx context.Context, t *Tree, revision string) resolved {
@@ -145,31 +145,31 @@ func (l *Loader) resolve(ctx context.Context, t *Tree, revision string) resolved
 	return resolved{tree: at, commit: commit}
 }
 
-func (a *App) note(text string) {
-	if !slices.Contains(a.Notes, text) {
-		a.Notes = append(a.Notes, text)
+func (r *rendering) note(text string) {
+	if !slices.Contains(r.Notes, text) {
+		r.Notes = append(r.Notes, text)
 	}
 }
 
-func (a *App) substitute(revision, note string) {
-	if a.note(note); !slices.Contains(a.Substituted, revision) {
-		a.Substituted = append(a.Substituted, revision)
+func (r *rendering) substitute(revision, note string) {
+	if r.note(note); !slices.Contains(r.Substituted, revision) {
+		r.Substituted = append(r.Substituted, revision)
 	}
 }
 
 // noteUnlisted covers a checkout that Git refuses to read, such as another user's.
-func (a *App) noteUnlisted(t *Tree) {
+func (r *rendering) noteUnlisted(t *Tree) {
 	if t.snapshot != nil || !checkout.IsRepo(string(t.Home)) {
 		return
 	}
 	if _, err := t.listing(); err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
-		a.note("it is unknown whether the checkout has all of its files and submodules: " + reason)
+		r.note("it is unknown whether the checkout has all of its files and submodules: " + reason)
 	}
 }
 
 // noteChartVersion compares a chart that the user pulled with the one that Argo CD will pull.
-func (a *App) noteChartVersion(dir Place, source argocd.Source) {
+func (r *rendering) noteChartVersion(dir Place, source argocd.Source) {
 	if source.Chart == "" || source.TargetRevision == "" {
 		return
 	}
@@ -182,11 +182,11 @@ func (a *App) noteChartVersion(dir Place, source argocd.Source) {
 		return
 	}
 	name := fmt.Sprintf("version %s of the chart %s", source.TargetRevision, source.Chart)
-	a.substitute(name, fmt.Sprintf("version %s was rendered in place of %s; pull that one with helm pull --untar --version.", have, name))
+	r.substitute(name, fmt.Sprintf("version %s was rendered in place of %s; pull that one with helm pull --untar --version.", have, name))
 }
 
 // generatorRepo returns what a git generator of the set reads.
-func (l *Loader) generatorRepo(ctx context.Context, set *App, url, revision string) (appset.Repo, error) {
+func (l *Loader) generatorRepo(ctx context.Context, set *rendering, url, revision string) (appset.Repo, error) {
 	source := argocd.Source{RepoURL: url, TargetRevision: revision}
 	top, ok := l.Folder(ctx, source)
 	if !ok {

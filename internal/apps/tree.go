@@ -31,6 +31,8 @@ type Tree struct {
 	unpinned *Tree
 	// workTree is set at the base revision.
 	workTree *Tree
+	// updaters reads the files only when it is first called.
+	updaters func() []imageUpdater
 
 	mu       sync.Mutex
 	pointers map[string]bool
@@ -40,6 +42,7 @@ type Tree struct {
 func newTree(l *Loader, home, root repo.Root, view checkout.View) *Tree {
 	t := &Tree{loader: l, Home: home, Root: root, view: view, listing: sync.OnceValues(view.Listing), pointers: map[string]bool{}, texts: map[string]*text{}}
 	t.unpinned = t
+	t.updaters = sync.OnceValue(t.findImageUpdaters)
 	return t
 }
 
@@ -193,9 +196,9 @@ func (p Place) join(name string) Place {
 	return Place{Tree: p.Tree, Name: path.Join(p.Name, name)}
 }
 
-// nearest returns the candidate that shares the most of its path with p. One repo often describes several Argo CD
+// Nearest returns the candidate that shares the most of its path with p. One repo often describes several Argo CD
 // instances, a folder for each, with the same names in all.
-func nearest[T any](p Place, candidates []T, placeOf func(T) Place) T {
+func Nearest[T any](p Place, candidates []T, placeOf func(T) Place) T {
 	own := strings.Split(p.Name, "/")
 	shared := func(candidate T) (n int) {
 		parts := strings.Split(placeOf(candidate).Name, "/")

@@ -5,23 +5,35 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hpa-handover/hpa-handover/internal/ignore"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
-// Workload is an object with a count, or one that an autoscaler names.
-type Workload struct {
-	// Located is its manifest, before the plugin. AfterPlugin is what the plugin makes of that.
+// Manifest is an object with a count, or one that an autoscaler names, as its own source shows it.
+type Manifest struct {
+	// Located is the object before the plugin. AfterPlugin is what the plugin makes of that.
 	Located
 	AfterPlugin *unstructured.Unstructured
 	// Decision is the plugin's, whether or not the source uses it.
 	Decision transform.Decision
-	App      *App
 	Source   *Source
+	// Replaces is the Deployment that this Rollout takes to zero.
+	Replaces *transform.Ref
+
+	// scalers are those of its own source.
+	scalers []Scaler
+}
+
+// Workload is a manifest, with what other sources and apps say of it.
+type Workload struct {
+	Manifest
+	App *App
 	// Scalers are its autoscalers, those of other sources and other apps included.
 	Scalers []Scaler
-	// Replaces is the Deployment that this Rollout takes to zero, and ReplacedBy the Rollout that does so to this one.
-	Replaces, ReplacedBy *transform.Ref
+	// ReplacedBy is the Rollout that takes this Deployment to zero.
+	ReplacedBy *transform.Ref
+	// Ignored is how the rules of its app and of argocd-cm cover its count.
+	Ignored argocd.Ignored
 }
 
 // Scaler is an autoscaler, and where it is written.
@@ -38,7 +50,7 @@ type Address struct {
 }
 
 // Ref names the workload as its manifest does.
-func (w *Workload) Ref() transform.Ref { return w.Decision.Workload }
+func (m *Manifest) Ref() transform.Ref { return m.Decision.Workload }
 
 // Address names the workload as the API server does.
 func (w *Workload) Address() Address { return Address{w.App.Cluster, w.Ref().Canonical()} }
@@ -59,18 +71,4 @@ func (w *Workload) Target() transform.Target {
 		target.Namespace = w.Ref().Namespace
 	}
 	return target
-}
-
-// findFrozen returns the workloads that nothing scales, and whose count a rule covers.
-func (a *App) findFrozen() []transform.Ref {
-	var refs []transform.Ref
-	if len(a.Spec.IgnoreDifferences)+len(a.Spec.GlobalRules) == 0 {
-		return nil
-	}
-	for _, w := range a.Workloads {
-		if !w.Autoscaled() && w.Decision.Replicas != nil && ignore.Replicas(&a.Spec, w.Ref(), w.Object).ByPath {
-			refs = append(refs, w.Ref())
-		}
-	}
-	return refs
 }

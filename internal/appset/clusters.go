@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
@@ -163,4 +164,19 @@ func (e expander) makeUp(selector metav1.LabelSelector) argocd.Cluster {
 	}
 	maps.Copy(c.Labels, selector.MatchLabels)
 	return c
+}
+
+// UsesClusters reports whether obj is a set with a clusters generator, at any depth.
+func UsesClusters(obj *unstructured.Unstructured) bool {
+	var nests func(settings any) bool
+	nests = func(settings any) bool {
+		mapping, _ := settings.(fields)
+		generators, _ := mapping["generators"].([]any)
+		return slices.ContainsFunc(generators, func(entry any) bool {
+			generator, _ := entry.(fields)
+			_, has := generator["clusters"]
+			return has || nests(generator["matrix"]) || nests(generator["merge"])
+		})
+	}
+	return obj != nil && nests(obj.Object["spec"])
 }

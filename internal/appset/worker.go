@@ -39,8 +39,12 @@ type (
 		Message      string
 		NeedsCluster *NeedsClusterError
 		Input        *inputError
+		IsLimit      bool
 	}
 )
+
+func (f failure) Error() string        { return f.Message }
+func (f failure) Is(target error) bool { return f.IsLimit && target == manifest.ErrLimit }
 
 // Expand returns the set's Applications. It works in a copy of the program, which is killed at a limit.
 func Expand(ctx context.Context, set *unstructured.Unstructured, in Inputs) Result {
@@ -66,7 +70,7 @@ func Expand(ctx context.Context, set *unstructured.Unstructured, in Inputs) Resu
 		case f.Input != nil:
 			err = s.errs[*f.Input]
 		default:
-			err = errors.New(f.Message)
+			err = f
 		}
 		result.Errs = append(result.Errs, err)
 	}
@@ -118,7 +122,7 @@ func serve(req request) ([]byte, error) {
 		r.Guessed = append(r.Guessed, a.Object)
 	}
 	for _, err := range result.Errs {
-		f := failure{Message: fmt.Sprintf("%.2000s", err)}
+		f := failure{Message: fmt.Sprintf("%.2000s", err), IsLimit: errors.Is(err, manifest.ErrLimit)}
 		f.NeedsCluster, _ = errors.AsType[*NeedsClusterError](err)
 		if input, ok := errors.AsType[inputError](err); ok {
 			f.Input = &input

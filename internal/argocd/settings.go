@@ -96,11 +96,3 @@ func SplitBuildOptions(text string) (safe, dropped string) {
 	}
 	return strings.Join(kept, " "), strings.Join(left, " ")
 }
-
-func decodeText(text string, into any) error {
-	value, err := manifest.ReadValue(text)
-	if err != nil {
-		return err
-	}
-	return Decode(value, into)
-}

@@ -3,6 +3,8 @@ package argocd
 import (
 	"encoding/json"
 	"slices"
+
+	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
 
 // PluginName is what an Application calls this plugin.
@@ -62,18 +64,32 @@ func (s Source) HasBlock() bool {
 // RefOnly reports whether the source only lends its files to the others, and yields no manifests.
 func (s Source) RefOnly() bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
 
-// ValueFiles returns the entries of helm.valueFiles, from the block or from the plugin's parameter. It returns what
-// it can of malformed settings, which the renderer reports.
-func (s Source) ValueFiles() []string {
-	var helm struct {
-		ValueFiles []string `json:"valueFiles"`
+// HelmBlock returns the helm block, or what the plugin's parameter of that name holds. It is nil if that is malformed,
+// which the renderer reports.
+func (s Source) HelmBlock() Block {
+	if !s.UsesPlugin() {
+		return s.Helm
 	}
-	for _, p := range s.Parameters() {
+	for _, p := range s.Plugin.Parameters {
 		if p.Name == "helm" && p.String != nil {
-			_ = decodeText(*p.String, &helm)
+			value, _ := manifest.ReadValue(*p.String)
+			block, _ := value.(map[string]any)
+			return block
 		}
 	}
-	return helm.ValueFiles
+	return nil
+}
+
+// ValueFiles returns the entries of helm.valueFiles.
+func (s Source) ValueFiles() []string {
+	entries, _ := s.HelmBlock()["valueFiles"].([]any)
+	var names []string
+	for _, entry := range entries {
+		if name, ok := entry.(string); ok {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Parameters returns what makes plugin.Generate render the source: its own parameters if it uses the plugin, and

@@ -39,6 +39,9 @@ func evaluate(in predict.Input, autoscalers []cluster.Autoscaler, member members
 	e := evidence{Situation: finding.Situation{Input: in, AppName: member.name}, member: member, claims: claims}
 	e.readManifest()
 	e.readAutoscalers(autoscalers)
+	if member.app != nil && member.app.adoptable {
+		e.AdoptCommand = apps.AdoptCommand(e.Target)
+	}
 	e.readPlugin()
 	e.readGitCount()
 	w, err := e.row(autoscalers)
@@ -106,12 +109,6 @@ func (e *evidence) readManifest() {
 	e.Ignored = ignore.Replicas(e.App, e.Workload, standIn)
 	if !e.Ignored.Any() {
 		e.MeantRule = ignore.Meant(e.App, e.Workload, standIn)
-	}
-	e.AdoptCommand = func() string {
-		if e.App == nil || !e.member.app.adoptable {
-			return ""
-		}
-		return apps.AdoptCommand(e.Target)
 	}
 }
 

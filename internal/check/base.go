@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/discover"
 	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
@@ -28,7 +29,7 @@ type past struct {
 	absent map[string]bool
 }
 
-func (c *checker) compareWith(ctx context.Context, base *apps.Inventory, loader *apps.Loader) {
+func (c *checker) compareWith(ctx context.Context, base *discover.Inventory, loader *apps.Loader) {
 	p := &past{
 		before: pair(c.inventory, base), byAddress: map[apps.Address]*apps.Workload{}, autoscalers: map[apps.Address]bool{},
 		early: map[*apps.Workload]*apps.Workload{}, absent: map[string]bool{},
@@ -43,7 +44,7 @@ func (c *checker) compareWith(ctx context.Context, base *apps.Inventory, loader 
 			p.autoscalers[apps.Address{Cluster: a.Cluster, Ref: ref}] = true
 		}
 		why, isUnknown := unknown[a]
-		p.absent[a.Name] = p.absent[a.Name] || why.absent || a.Absent != nil
+		p.absent[a.Name] = p.absent[a.Name] || why.absent || a.Absent() != nil
 		uncompared := false
 		for _, w := range a.Workloads {
 			switch {
@@ -56,18 +57,18 @@ func (c *checker) compareWith(ctx context.Context, base *apps.Inventory, loader 
 		}
 		switch {
 		case !a.Selected:
-		case why.absent && a.Absent == nil && len(a.Workloads) > 0:
+		case why.absent && a.Absent() == nil && len(a.Workloads) > 0:
 			// The change cannot have fixed this, and a fetch will.
 			c.notCompared(a, finding.Failed, why.Message, why.Fix)
 		case uncompared:
 			c.notCompared(a, finding.NoBase, why.Message, "")
 		}
-		p.renderEarly(ctx, a, loader)
+		p.renderEarly(ctx, a, loader, c.inventory.Instance)
 	}
 	c.past = p
 }
 
-func (c *checker) notCompared(a *apps.App, reason finding.Reason, why, fix string) {
+func (c *checker) notCompared(a *discover.App, reason finding.Reason, why, fix string) {
 	c.Skipped = append(c.Skipped, finding.Skipped{
 		App: a.Name, File: a.At.File(), Line: a.At.Line, Reason: reason, Fix: fix,
 		Message: fmt.Sprintf("it was checked, but not compared with %s, where: %s", c.Base, why),
@@ -75,8 +76,8 @@ func (c *checker) notCompared(a *apps.App, reason finding.Reason, why, fix strin
 }
 
 // listUnseenPins lists each app whose pin has moved, if something else was rendered in place of the old or the new one.
-func (c *checker) listUnseenPins(base *apps.Inventory) {
-	old := map[[2]string]*apps.App{}
+func (c *checker) listUnseenPins(base *discover.Inventory) {
+	old := map[[2]string]*discover.App{}
 	for _, a := range base.Apps {
 		old[[2]string{a.Name}], old[[2]string{a.Name, a.At.Name}] = a, a
 	}
@@ -92,7 +93,7 @@ func (c *checker) listUnseenPins(base *apps.Inventory) {
 }
 
 // pair matches each workload with its past self: in the same app if it can, and else wherever it has moved from.
-func pair(head, base *apps.Inventory) map[*apps.Workload]*apps.Workload {
+func pair(head, base *discover.Inventory) map[*apps.Workload]*apps.Workload {
 	type key struct {
 		apps.Address
 		app, file string
@@ -129,11 +130,11 @@ type unknownPast struct {
 }
 
 // unknownPasts returns the apps that the base revision could not render, or whose parents or files it could not.
-func unknownPasts(head, base *apps.Inventory) map[*apps.App]unknownPast {
+func unknownPasts(head, base *discover.Inventory) map[*discover.App]unknownPast {
 	byApp, byFile := map[string]unknownPast{}, map[string]unknownPast{}
 	for _, a := range base.Apps {
-		if a.Absent != nil {
-			byApp[a.Name] = unknownPast{finding.Skipped{Message: a.Absent.Error(), Fix: a.Absent.Fix()}, true}
+		if absent := a.Absent(); absent != nil {
+			byApp[a.Name] = unknownPast{finding.Skipped{Message: absent.Error(), Fix: absent.Fix()}, true}
 		} else if len(a.Skipped) > 0 {
 			byApp[a.Name] = unknownPast{Skipped: a.Skipped[0]}
 		}
@@ -143,22 +144,38 @@ func unknownPasts(head, base *apps.Inventory) map[*apps.App]unknownPast {
 			byFile[skipped.File] = unknownPast{Skipped: skipped}
 		}
 	}
-	unknown := map[*apps.App]unknownPast{}
+	unknown := map[*discover.App]unknownPast{}
 	for _, a := range head.Apps {
 		skipped, ok := byApp[a.Name]
 		if !ok {
 			skipped, ok = byFile[a.At.File()]
 		}
 		if ok {
-			a.Descend(map[*apps.App]bool{}, func(member *apps.App) { unknown[member] = skipped })
+			for _, member := range family(a) {
+				unknown[member] = skipped
+			}
 		}
 	}
 	return unknown
 }
 
+// family returns the app and all below it, each once: an app of apps may list itself.
+func family(a *discover.App) []*discover.App {
+	all, seen := []*discover.App{a}, map[*discover.App]bool{a: true}
+	for i := 0; i < len(all); i++ {
+		for _, child := range all[i].Children {
+			if !seen[child] {
+				seen[child] = true
+				all = append(all, child)
+			}
+		}
+	}
+	return all
+}
+
 // renderEarly renders the work tree with the Application as it was. An automated app may sync the commit before its
 // parent, or its ApplicationSet, has updated the Application.
-func (p *past) renderEarly(ctx context.Context, a *apps.App, loader *apps.Loader) {
+func (p *past) renderEarly(ctx context.Context, a *discover.App, loader *apps.Loader, instance apps.Instance) {
 	i := slices.IndexFunc(a.Workloads, func(w *apps.Workload) bool { return p.before[w] != nil && p.before[w].App.Name == a.Name })
 	if i < 0 || a.Parent == nil || a.Parent.Object == nil && a.Parent.At.Tree == nil || !a.Selected {
 		return
@@ -167,9 +184,8 @@ func (p *past) renderEarly(ctx context.Context, a *apps.App, loader *apps.Loader
 	if !old.Spec.Sync.Automated || reflect.DeepEqual(old.Spec, a.Spec) {
 		return
 	}
-	early := &apps.App{Name: a.Name, At: a.At, Object: old.Object, Spec: old.Spec, Cluster: a.Cluster}
-	loader.Render(ctx, early)
-	(&apps.Inventory{Apps: []*apps.App{early}, Settings: []apps.Settings{{Rules: old.Spec.GlobalRules}}}).Link()
+	d := apps.Definition{Name: a.Name, At: a.At, Object: old.Object, Spec: old.Spec, Cluster: a.Cluster}
+	early := apps.LinkAlone(d, loader.Render(ctx, d, instance), old.Spec.GlobalRules)
 	byAddress := map[apps.Address]*apps.Workload{}
 	for _, w := range early.Workloads {
 		byAddress[w.Address()] = w

@@ -28,9 +28,8 @@ type Options struct {
 	// Guards are those of every destination cluster.
 	Guards predict.Guards
 	// OnlyNew leaves out the findings that Base has too, unless they have become worse.
-	OnlyNew bool
-	// Advisor, if set, returns a function that gives the command which hands a workload over, or "" if there is none.
-	Advisor func(*apps.Loader, *apps.Inventory) func(*apps.Workload) string
+	OnlyNew  bool
+	Adoption evidence.Adoption
 }
 
 // Run checks the paths. An app that cannot be rendered is in the report, and is no error.
@@ -40,10 +39,8 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 		return Report{}, err
 	}
 	defer found.Close()
-	c := newChecker(found.Head, opts.Guards)
-	if opts.Advisor != nil {
-		c.adoptCommand = opts.Advisor(found.Loader, found.Head)
-	}
+	c := newChecker(found.Head, opts)
+	c.Skipped = append(c.Skipped, found.Absent...)
 	if found.Base != nil {
 		c.Base = opts.Base
 		c.compareWith(ctx, found.Base, found.Loader)
@@ -53,7 +50,7 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 			strings.Join(opts.Paths, ", "))
 	}
 	if opts.OnlyNew && found.Base != nil {
-		base := newChecker(found.Base, opts.Guards)
+		base := newChecker(found.Base, opts)
 		base.checkAll()
 		c.dropKnown(base.Report)
 	}
@@ -91,15 +88,15 @@ func (c *checker) shortenNames() {
 
 type checker struct {
 	Report
-	inventory    *apps.Inventory
-	guards       predict.Guards
-	adoptCommand func(*apps.Workload) string
+	inventory *discover.Inventory
+	guards    predict.Guards
+	adoption  evidence.Adoption
 	// past is nil unless there is a base revision.
 	past *past
 }
 
-func newChecker(inventory *apps.Inventory, guards predict.Guards) *checker {
-	return &checker{inventory: inventory, guards: guards, Report: finding.NewReport[finding.Workload]("check")}
+func newChecker(inventory *discover.Inventory, opts Options) *checker {
+	return &checker{inventory: inventory, guards: opts.Guards, adoption: opts.Adoption, Report: finding.NewReport[finding.Workload]("check")}
 }
 
 func (c *checker) checkAll() {
@@ -128,7 +125,7 @@ func (c *checker) checkAll() {
 	}
 }
 
-func (c *checker) checkApp(a *apps.App, unread map[apps.Address]bool) {
+func (c *checker) checkApp(a *discover.App, unread map[apps.Address]bool) {
 	c.Skipped = append(c.Skipped, a.Skipped...)
 	for _, note := range a.Notes {
 		c.Notes = append(c.Notes, finding.Note{App: a.Name, Text: note})
@@ -155,9 +152,9 @@ func (c *checker) checkApp(a *apps.App, unread map[apps.Address]bool) {
 	}
 }
 
-func (c *checker) add(a *apps.App, f finding.Finding, at apps.Place, annotations map[string]string) {
+func (c *checker) add(a *discover.App, f finding.Finding, at apps.Place, annotations map[string]string) {
 	f.App, f.File, f.Line = a.Name, at.File(), at.Line
-	if f.SuppressedBy(annotations, apps.Annotations(a.Object), apps.Annotations(a.Set())) {
+	if f.SuppressedBy(annotations, apps.Annotations(a.Object), apps.Annotations(a.Set)) {
 		c.Suppressed = append(c.Suppressed, f)
 	} else {
 		c.Findings = append(c.Findings, f)
@@ -166,11 +163,11 @@ func (c *checker) add(a *apps.App, f finding.Finding, at apps.Place, annotations
 
 func (c *checker) checkWorkload(w *apps.Workload) {
 	s := evidence.Situation(w, c.guards)
-	if c.adoptCommand != nil {
-		s.AdoptCommand = func() string { return c.adoptCommand(w) }
-	}
 	if !c.past.assume(&s, w) {
 		s.Input, _ = s.AssumeWorst(s.Input)
+	}
+	if s.Autoscaled() && !s.Plugin.Used {
+		s.AdoptCommand = c.adoption.Command(w, c.guards)
 	}
 	// The live object is assumed, so it can be read.
 	e, _ := finding.Evaluate(s)

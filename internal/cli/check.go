@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hpa-handover/hpa-handover/internal/adopt"
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/check"
 	"github.com/hpa-handover/hpa-handover/internal/discover"
@@ -78,10 +77,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	progress := c.progress()
 	c.opts.Progress = func(done, found int) { progress.show("Rendered %d of %d", done, found) }
-	c.opts.Advisor = func(loader *apps.Loader, inventory *apps.Inventory) func(*apps.Workload) string {
-		advisor := adopt.NewAdvisor(loader, inventory, c.opts.Guards, adoptFlags(cmd.Flags(), c.opts.Guards))
-		return func(w *apps.Workload) string { return advisor.Command(cmd.Context(), w) }
-	}
+	c.opts.Adoption = adoptionAdvice(cmd.Flags(), c.opts.Guards)
 	result, err := check.Run(cmd.Context(), c.opts)
 	if progress.erase(); err != nil {
 		return err

@@ -7,8 +7,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/evidence"
 	"github.com/hpa-handover/hpa-handover/internal/guard"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/internal/render/repo"
 )
 
 // guardsFlag is --guard, which may be repeated.
@@ -35,8 +37,8 @@ func (f guardsFlag) Set(name string) error {
 func (guardsFlag) String() string { return "" }
 func (guardsFlag) Type() string   { return "KIND" }
 
-// adoptFlags returns the flags that make adopt see an app as the command that advises it does.
-func adoptFlags(flags *pflag.FlagSet, guards predict.Guards) []string {
+// adoptionAdvice passes on the flags that make adopt see an app as the command that advises it does.
+func adoptionAdvice(flags *pflag.FlagSet, guards predict.Guards) evidence.Adoption {
 	var words []string
 	for _, name := range []string{"repo", "api-versions", "kube-version"} {
 		flag := flags.Lookup(name)
@@ -60,5 +62,7 @@ func adoptFlags(flags *pflag.FlagSet, guards predict.Guards) []string {
 	if guards.Webhook {
 		words = append(words, "--guard", string(guard.KindWebhook))
 	}
-	return words
+	// With no working directory, the advice names a file by its full path.
+	cwd, _ := repo.Open(".")
+	return evidence.Adoption{Flags: words, From: cwd}
 }

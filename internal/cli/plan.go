@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hpa-handover/hpa-handover/internal/adopt"
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/finding/output"
@@ -81,22 +80,20 @@ func (o *planOptions) run(ctx context.Context, p Process, path string) error {
 	if loader.Request.KubeVersion = cmp.Or(loader.Request.KubeVersion, capabilities.KubeVersion); len(loader.Request.APIVersions) == 0 {
 		loader.Request.APIVersions = capabilities.APIVersions
 	}
-	app, err := o.load(ctx, loader, hub, path, client.Namespace)
+	d, out, err := o.load(ctx, loader, hub, path, client.Namespace)
 	if err != nil {
 		return err
 	}
-	inventory := &apps.Inventory{Apps: []*apps.App{app}}
-	if app.Spec.Sync.RespectIgnoreDifferences {
-		rules, note := hub.GlobalRules(ctx, o.argoCDNamespace())
-		if inventory.Settings = []apps.Settings{{Rules: rules}}; note != "" {
-			app.Notes = append(app.Notes, note)
-		}
+	var globalRules []argocd.IgnoreRule
+	var rulesNote string
+	if d.Spec.Sync.RespectIgnoreDifferences {
+		globalRules, rulesNote = hub.GlobalRules(ctx, o.argoCDNamespace())
 	}
-	inventory.Link()
+	app := apps.LinkAlone(d, out, globalRules)
 
 	planner := plan.Planner{
 		Client: client, Guards: o.guards, Version: o.version, NoDryRun: o.modelOnly, FirstSync: o.isFirstSync(ctx, hub, app),
-		AdoptCommand: o.adoptCommand(ctx, loader, inventory),
+		Adoption: adoptionAdvice(o.source.flags, o.guards),
 	}
 	if o.source.flags.Changed("plugin") {
 		planner.Plugin = &o.plugin
@@ -105,28 +102,13 @@ func (o *planOptions) run(ctx context.Context, p Process, path string) error {
 	if err != nil {
 		return err
 	}
-	holdsApplication := slices.ContainsFunc(app.Found, func(o apps.Located) bool { return argocd.Is(o.Object, argocd.KindApplication) })
+	if rulesNote != "" {
+		r.Note(rulesNote)
+	}
+	holdsApplication := slices.ContainsFunc(app.Found, func(o apps.Found) bool { return argocd.Is(o.Object, argocd.KindApplication) })
 	if o.app == "" && (len(r.Findings) > 0 || len(r.Workloads) == 0 && holdsApplication) {
 		r.Note("No Application was given, so its settings and sync options are unknown. Give it with --app.")
 	}
 	err = deliver(p, o.report, r, func(terminal output.Terminal) []byte { return plan.Text(r, terminal) })
 	return cmp.Or(err, liveStatus(r.Findings, r.Unread))
-}
-
-// adoptCommand tries adopt on an Application's file. Of a live Application it can only ask what stands in the way.
-func (o *planOptions) adoptCommand(ctx context.Context, loader *apps.Loader, inventory *apps.Inventory) func(*apps.Workload) string {
-	app := inventory.Apps[0]
-	if app.Object != nil && app.At.Tree != nil {
-		advisor := adopt.NewAdvisor(loader, inventory, o.guards, adoptFlags(o.source.flags, o.guards))
-		return func(w *apps.Workload) string { return advisor.Command(ctx, w) }
-	}
-	return func(w *apps.Workload) string {
-		if app.Object == nil || !apps.Adoptable(app.Spec) || w.Source.PluginBlocker != nil {
-			return ""
-		}
-		if slices.ContainsFunc(w.Scalers, func(s apps.Scaler) bool { return s.App == app }) || w.Decision.Autoscaled() {
-			return apps.AdoptCommand("")
-		}
-		return apps.AdoptCommand(w.Target().String())
-	}
 }

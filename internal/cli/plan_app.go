@@ -26,55 +26,57 @@ func (o *planOptions) appIsFile() bool {
 }
 
 // load renders what PATH and --app name.
-func (o *planOptions) load(ctx context.Context, loader *apps.Loader, hub *cluster.Client, path, namespace string) (*apps.App, error) {
+func (o *planOptions) load(ctx context.Context, loader *apps.Loader, hub *cluster.Client, path, namespace string) (d apps.Definition, out apps.Output, err error) {
 	if path == "" && o.appIsFile() {
 		path = o.app
 	}
 	piped := path == "-"
 	var at apps.Place
-	var err error
 	if !piped {
 		if at, err = locate(ctx, loader, cmp.Or(path, ".")); err != nil {
-			return nil, err
+			return d, out, err
 		}
 	}
-	app := &apps.App{At: at}
 	if o.app == "" {
 		loader.Request.Namespace = cmp.Or(loader.Request.Namespace, namespace)
-		loader.Render(ctx, app)
-		return app, app.Sources[0].Err
+		d = apps.Definition{At: at}
+		out = loader.Render(ctx, d, apps.Instance{})
+		return d, out, errors.Join(out.Errs...)
 	}
-	if app, err = o.application(ctx, loader, hub); err != nil {
-		return nil, err
+	if d, err = o.application(ctx, loader, hub); err != nil {
+		return d, out, err
 	}
 	// What flags and variables say outranks the Application.
-	spec := &app.Spec
-	spec.Name, spec.Destination.Namespace = cmp.Or(loader.Request.AppName, spec.Name), cmp.Or(loader.Request.Namespace, spec.Destination.Namespace, namespace)
+	d.Spec.Name = cmp.Or(loader.Request.AppName, d.Spec.Name)
+	d.Spec.Destination.Namespace = cmp.Or(loader.Request.Namespace, d.Spec.Destination.Namespace, namespace)
 	if piped {
-		loader.RenderInput(ctx, app)
+		out = loader.RenderInput(ctx, d)
 	} else {
 		// PATH is a checkout of the first Git repo that --repo does not name.
-		if i := slices.IndexFunc(spec.Sources, func(s argocd.Source) bool { _, named := loader.Repos.Dir(s.RepoURL); return !named && s.Chart == "" }); i >= 0 {
-			loader.Repos.Add(spec.Sources[i].RepoURL, string(at.Tree.Home))
+		for _, source := range d.Spec.Sources {
+			if _, named := loader.Repos.Dir(source.RepoURL); !named && source.Chart == "" {
+				loader.Repos.Add(source.RepoURL, string(at.Tree.Home))
+				break
+			}
 		}
-		loader.Render(ctx, app)
+		out = loader.Render(ctx, d, apps.Instance{})
 	}
-	if len(app.Skipped) > 0 {
-		return nil, fmt.Errorf("app %s: %w", app.Name, whyNotRendered(app))
+	if len(out.Errs) > 0 {
+		return d, out, fmt.Errorf("app %s: %w", d.Name, whyNotRendered(out))
 	}
-	return app, nil
+	return d, out, nil
 }
 
-func whyNotRendered(app *apps.App) error {
+func whyNotRendered(out apps.Output) error {
 	const pipe = "argocd app manifests NAME | hpa-handover plan --app NAME -"
-	for _, source := range app.Sources {
+	for _, source := range out.Sources {
 		if missing, ok := errors.AsType[*apps.NotSuppliedError](source.Err); ok {
 			return fmt.Errorf("%w. %s, or pipe its manifests in: %s", missing, missing.Fix(), pipe)
 		} else if source.UsesOtherPlugin() {
 			return fmt.Errorf("%w; pipe its manifests in: %s", source.Err, pipe)
 		}
 	}
-	return errors.New(app.Skipped[0].Message)
+	return out.Errs[0]
 }
 
 // locate takes as the checkout --repo-root, or else Git's top level.
@@ -92,7 +94,7 @@ func locate(ctx context.Context, loader *apps.Loader, path string) (apps.Place, 
 }
 
 // application reads --app. --app-name picks one from a file that holds several.
-func (o *planOptions) application(ctx context.Context, loader *apps.Loader, hub *cluster.Client) (*apps.App, error) {
+func (o *planOptions) application(ctx context.Context, loader *apps.Loader, hub *cluster.Client) (apps.Definition, error) {
 	if !o.appIsFile() {
 		// The argocd program spells an app outside its own namespace so.
 		namespace, name, qualified := strings.Cut(o.app, "/")
@@ -100,52 +102,55 @@ func (o *planOptions) application(ctx context.Context, loader *apps.Loader, hub 
 			namespace, name = o.argoCDNamespace(), o.app
 		}
 		if !isName(namespace, name) {
-			return nil, fmt.Errorf("--app %q is neither a .yaml, .yml or .json file nor [NAMESPACE/]NAME", o.app)
+			return apps.Definition{}, fmt.Errorf("--app %q is neither a .yaml, .yml or .json file nor [NAMESPACE/]NAME", o.app)
 		}
 		var obj unstructured.Unstructured
 		if found, err := hub.Read(ctx, cluster.ApplicationKind, namespace, name, &obj); err != nil {
-			return nil, fmt.Errorf("reading Application %s/%s: %w; give its file to --app instead", namespace, name, err)
+			return apps.Definition{}, fmt.Errorf("reading Application %s/%s: %w; give its file to --app instead", namespace, name, err)
 		} else if !found {
-			return nil, fmt.Errorf("%s has no Application %s/%s; check the name, --argocd-namespace and --argocd-context", hub.Host, namespace, name)
+			return apps.Definition{}, fmt.Errorf("%s has no Application %s/%s; check the name, --argocd-namespace and --argocd-context", hub.Host, namespace, name)
 		}
-		return apps.New(apps.Located{Object: &obj}, nil)
+		return apps.Define(apps.Located{Object: &obj})
 	}
-	obj, err := applicationIn(o.app, loader.Request.AppName)
+	obj, shared, err := applicationIn(o.app, loader.Request.AppName)
 	if err != nil {
-		return nil, err
+		return apps.Definition{}, err
 	}
 	at, err := locate(ctx, loader, o.app)
 	if at.Line = obj.Line; err != nil || !filepath.IsLocal(at.Name) {
 		at = apps.Place{}
 	}
-	return apps.New(apps.Located{Object: obj.Unstructured, At: at}, nil)
+	d, err := apps.Define(apps.Located{Object: obj.Unstructured, At: at})
+	d.Verbatim, d.SharesFile = at.Tree != nil, shared
+	return d, err
 }
 
 func isName(namespace, name string) bool {
 	return len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) == 0
 }
 
-func applicationIn(path, name string) (manifest.Object, error) {
+// applicationIn also reports whether the file holds others.
+func applicationIn(path, name string) (_ manifest.Object, shared bool, _ error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return manifest.Object{}, fmt.Errorf("--app: %w", err)
+		return manifest.Object{}, false, fmt.Errorf("--app: %w", err)
 	}
 	defer file.Close()
 	objs, err := manifest.Read(path, file)
 	if err != nil {
-		return manifest.Object{}, err
+		return manifest.Object{}, false, err
 	}
 	objs = slices.DeleteFunc(objs, func(obj manifest.Object) bool { return !argocd.Is(obj.Unstructured, argocd.KindApplication) })
 	if len(objs) == 0 {
-		return manifest.Object{}, fmt.Errorf("%s holds no Application; for one that an ApplicationSet makes, give the live one's name to --app", path)
+		return manifest.Object{}, false, fmt.Errorf("%s holds no Application; for one that an ApplicationSet makes, give the live one's name to --app", path)
 	}
 	var names []string
 	for _, obj := range objs {
 		if names = append(names, obj.GetName()); len(objs) == 1 || obj.GetName() == name {
-			return obj, nil
+			return obj, len(objs) > 1, nil
 		}
 	}
-	return manifest.Object{}, fmt.Errorf("%s holds the Applications %s; pick one with --app-name", path, strings.Join(names, ", "))
+	return manifest.Object{}, false, fmt.Errorf("%s holds the Applications %s; pick one with --app-name", path, strings.Join(names, ", "))
 }
 
 // isFirstSync reports whether the live Application's last sync did not use the plugin. It is false if that is unknown.

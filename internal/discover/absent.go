@@ -18,22 +18,22 @@ type absentFile struct {
 
 // listAbsent returns what Git tracks and the search could not read, because any of it may hold Applications. It
 // leaves out what an app has failed for, and what is listed already. when opens each message.
-func (s *search) listAbsent(listed map[absentFile]bool, when string) (skipped []finding.Skipped) {
-	for _, t := range s.indexed() {
-		for _, a := range s.Apps {
-			if a.Absent != nil && a.Selected {
-				listed[absentFile{t.Home, a.Absent.Name}] = true
+func (g *ground) listAbsent(inv *Inventory, listed map[absentFile]bool, when string) (skipped []finding.Skipped) {
+	for _, t := range g.trees {
+		for _, a := range inv.Apps {
+			if absent := a.Absent(); absent != nil && a.Selected {
+				listed[absentFile{t.Home, absent.Name}] = true
 			}
 		}
 		paths := nameSet{}
-		for _, p := range s.layout.paths {
+		for _, p := range g.layout.paths {
 			paths[p.name] = paths[p.name] || p.home == t.Home
 		}
 		// A sparse checkout hides many files, and they get one entry.
 		hidden := map[finding.Reason][]*checkout.AbsentError{}
 		for _, absent := range t.Absent() {
 			isData := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(absent.Name))
-			if listed[absentFile{t.Home, absent.Name}] || s.layout.excluded(absent.Name) || !isData && absent.Cause != checkout.Submodule {
+			if listed[absentFile{t.Home, absent.Name}] || g.layout.excluded(absent.Name) || !isData && absent.Cause != checkout.Submodule {
 				continue
 			}
 			listed[absentFile{t.Home, absent.Name}] = true

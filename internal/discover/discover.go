@@ -1,5 +1,8 @@
 // Package discover finds the Applications that a checkout holds: in files, in the output of other apps, and in
-// charts and kustomizations that no known app renders. Package apps renders them.
+// charts and kustomizations that no known app renders.
+//
+// It surveys the files (ground.go), proposes roots (roots.go), runs one queue in which package apps renders each app
+// (queue.go), and then reads the result off that queue (inventory.go).
 package discover
 
 import (
@@ -9,6 +12,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/render/child"
 	"github.com/hpa-handover/hpa-handover/internal/render/repo"
@@ -44,9 +48,11 @@ func (o Options) describesFolder() bool {
 
 // Result is the apps of the work tree, and of the base revision. Their files can be read until it is closed.
 type Result struct {
-	Head *apps.Inventory
+	Head *Inventory
 	// Base is nil if none was asked for.
-	Base *apps.Inventory
+	Base *Inventory
+	// Absent is what Git tracks at either revision, and the checkout lacks.
+	Absent []finding.Skipped
 	// Loader renders from the work tree.
 	Loader *apps.Loader
 
@@ -75,44 +81,69 @@ func (r *Result) find(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	opts.Input = manifest.TrimLive(opts.Input, argocd.IsOwn)
-	head, base := newSearch(l, opts), newSearch(l, opts)
-	r.Loader, r.closers = head.loader, append(r.closers, head.loader.Close, base.loader.Close)
-	head.loader.Changed, head.loader.Base = l.first, opts.Base
+	input := manifest.TrimLive(opts.Input, argocd.IsOwn)
+	newLoader := func() *apps.Loader {
+		loader := &apps.Loader{
+			Repos: l.repos, Request: opts.Source, Plugin: opts.Plugin, Input: input,
+			Excluded: l.excluded, Display: l.display, Changed: l.first, Base: opts.Base,
+		}
+		r.closers = append(r.closers, loader.Close)
+		return loader
+	}
+	r.Loader = newLoader()
+	baseLoader := newLoader()
 	// The base comes first, so that a wrong revision is told at once.
 	if opts.Base != "" {
-		if err := base.loader.ReadBase(ctx, head.loader); err != nil {
+		if err := baseLoader.ReadBase(ctx, r.Loader); err != nil {
 			return fmt.Errorf("--base: %w", err)
 		}
 	}
-	if r.Head, err = head.run(ctx); err != nil {
+	head, err := survey(ctx, r.Loader, l, opts, nil)
+	if err != nil {
+		return err
+	}
+	if r.Head, err = head.search(ctx); err != nil {
 		return err
 	}
 	listed := map[absentFile]bool{}
-	if r.Head.Skipped = append(r.Head.Skipped, head.listAbsent(listed, "")...); opts.Base == "" {
+	r.Absent = head.listAbsent(r.Head, listed, "")
+	if opts.Base == "" {
 		return nil
 	}
 	if l.stdin && len(r.Head.Apps[0].Workloads) > 0 {
 		return errors.New("--base: workloads on standard input have no past to compare with; name their folder, or pipe Applications")
 	}
-	base.named = nameSet{}
+	named := nameSet{}
 	for _, a := range r.Head.Apps {
-		base.named[a.Name] = base.named[a.Name] || a.Selected && a.Object != nil
+		named[a.Name] = named[a.Name] || a.Selected && a.Object != nil
 	}
-	if r.Base, err = base.run(ctx); err != nil {
+	base, err := survey(ctx, baseLoader, l, opts, named)
+	if err == nil {
+		r.Base, err = base.search(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("--base: %w", err)
 	}
-	r.Head.Skipped = append(r.Head.Skipped, base.listAbsent(listed, "at "+opts.Base+", ")...)
+	r.Absent = append(r.Absent, base.listAbsent(r.Base, listed, "at "+opts.Base+", ")...)
 	return nil
 }
 
-// Settings returns an inventory with only the argocd-cm files of a checkout. It renders nothing.
-func Settings(ctx context.Context, loader *apps.Loader, home repo.Root) (*apps.Inventory, error) {
-	s := newSearch(&layout{paths: []userPath{{home, "."}}}, Options{})
-	s.loader = loader
-	if err := s.openScopes(ctx); err != nil {
+func (g *ground) search(ctx context.Context) (*Inventory, error) {
+	q := newQueue(g)
+	q.run(ctx)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return q.inventory(ctx), nil
+}
+
+// Settings returns the argocd-cm files of a checkout. It renders nothing.
+func Settings(ctx context.Context, loader *apps.Loader, home repo.Root) ([]apps.Settings, error) {
+	g, err := survey(ctx, loader, &layout{paths: []userPath{{home, "."}}}, Options{}, nil)
+	if err != nil {
 		return nil, err
 	}
-	s.readFiles(s.scopes[0].Tree)
-	return &apps.Inventory{Settings: s.Settings}, nil
+	q := newQueue(g)
+	q.addFiles(ctx, g.trees[0])
+	return q.settings, nil
 }

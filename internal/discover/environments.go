@@ -86,8 +86,8 @@ func (ix *index) keysOf(chart apps.Place) nameSet {
 
 // environments returns an app for each values file of the chart: inside it, beside it or at the top, alone or in a
 // folder such as envs/. A file such as values-common.yaml goes under each.
-func (s *search) environments(chart apps.Place) (list []*apps.App) {
-	ix := s.indexes[chart.Tree]
+func (q *queue) environments(chart apps.Place) (list []apps.Definition) {
+	ix := q.indexes[chart.Tree]
 	if !ix.charts[chart.Name] {
 		return nil
 	}
@@ -113,12 +113,13 @@ func (s *search) environments(chart apps.Place) (list []*apps.App) {
 		}
 	}
 	if len(own) > maxEnvironments {
-		s.skipFile(chart, finding.Failed, fmt.Sprintf("%v of %d values files for one chart", manifest.ErrLimit, maxEnvironments), "Add --exclude for some")
+		message := fmt.Sprintf("%v of %d values files for one chart", manifest.ErrLimit, maxEnvironments)
+		q.fault(chart, skip{reason: finding.Failed, message: message, fix: "Add --exclude for some"})
 		return nil
 	}
 	for _, name := range own {
-		a := &apps.App{At: chart, ValueFiles: append(slices.Clone(shared), name)}
-		a.Name = inEnvironment(chart.File(), a)
+		a := apps.Definition{At: chart, ValueFiles: append(slices.Clone(shared), name)}
+		a.Name = inEnvironment(chart.File(), &a)
 		a.Cluster = a.Name
 		list = append(list, a)
 	}
@@ -126,20 +127,20 @@ func (s *search) environments(chart apps.Place) (list []*apps.App) {
 }
 
 // inEnvironment tells apart the apps of one name that a chart makes for several environments.
-func inEnvironment(name string, env *apps.App) string {
+func inEnvironment(name string, env *apps.Definition) string {
 	return name + " (" + strings.TrimPrefix(lastValues(env).Name, env.At.Name+"/") + ")"
 }
 
-func lastValues(env *apps.App) apps.Place {
+func lastValues(env *apps.Definition) apps.Place {
 	return apps.Place{Tree: env.At.Tree, Name: env.ValueFiles[len(env.ValueFiles)-1]}
 }
 
 // environmentOf returns the ancestor that was rendered with a values file, or nil.
-func environmentOf(a *apps.App) *apps.App {
-	for a != nil && len(a.ValueFiles) == 0 {
-		a = a.Parent
+func environmentOf(n *node) *node {
+	for n != nil && len(n.ValueFiles) == 0 {
+		n = n.parent
 	}
-	return a
+	return n
 }
 
 // readValues returns nil for a file that is absent or malformed; Helm reports that.

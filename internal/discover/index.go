@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
@@ -33,6 +35,20 @@ type index struct {
 	autoscalerOf map[string]*scanned
 	// uses leads from a build to its files, and to the builds that it includes. usedBy leads back.
 	uses, usedBy map[string][]string
+	// written has each Application and ApplicationSet as its file has it, and appsIn counts them by file.
+	written map[writtenAt]*unstructured.Unstructured
+	appsIn  map[string]int
+}
+
+type writtenAt struct {
+	file, name string
+	line       int
+}
+
+// holdsVerbatim reports whether the object's spec is that of its file, and so was not patched or generated.
+func (ix *index) holdsVerbatim(o apps.Located) bool {
+	written := ix.written[writtenAt{o.At.Name, o.Object.GetName(), o.At.Line}]
+	return written == o.Object || written != nil && reflect.DeepEqual(written.Object["spec"], o.Object.Object["spec"])
 }
 
 // scanned is one file. What it mentions is read from its text, which may be a template.
@@ -58,6 +74,7 @@ func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
 	ix := &index{
 		builds: nameSet{}, charts: nameSet{}, kustomizations: nameSet{}, uses: map[string][]string{}, usedBy: map[string][]string{},
 		valuesIn: map[string][]*valuesFile{}, autoscalerOf: map[string]*scanned{},
+		written: map[writtenAt]*unstructured.Unstructured{}, appsIn: map[string]int{},
 	}
 	charts, others := ix.charts, nameSet{}
 	for _, name := range files {
@@ -99,6 +116,12 @@ func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
 				if known := ix.autoscalerOf[user]; known == nil || known.inChart && !f.inChart {
 					ix.autoscalerOf[user] = &ix.files[i]
 				}
+			}
+		}
+		for _, obj := range f.objects {
+			if argocd.Is(obj.Unstructured, argocd.KindApplication) || argocd.Is(obj.Unstructured, argocd.KindApplicationSet) {
+				ix.written[writtenAt{f.name, obj.GetName(), obj.Line}] = obj.Unstructured
+				ix.appsIn[f.name]++
 			}
 		}
 		if !f.inChart && !f.isBuild && !f.argo {

@@ -1,24 +1,50 @@
 package discover
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 )
 
-// This file keeps what the repo and standard input say of Argo CD itself: its clusters and its build options.
+// This file keeps what the repo and standard input say of Argo CD itself.
+
+// configure takes a cluster Secret, argocd-cm or an AppProject.
+func (q *queue) configure(o apps.Located) error {
+	switch {
+	case argocd.IsClusterSecret(o.Object):
+		q.addCluster(o)
+	case argocd.IsSettings(o.Object):
+		options, _, _ := unstructured.NestedString(o.Object.Object, "data", argocd.BuildOptionsKey)
+		q.addBuildOptions(options, o.At)
+		rules, err := argocd.GlobalIgnoreRules(o.Object)
+		if len(rules) > 0 {
+			q.settings = append(q.settings, apps.Settings{Rules: rules, At: o.At})
+		}
+		return err
+	case argocd.Is(o.Object, argocd.KindProject):
+		p, err := argocd.ReadProject(o.Object)
+		if err != nil {
+			return err
+		}
+		q.projects[p.Name] = append(q.projects[p.Name], Project{Project: p, At: o.At})
+	}
+	return nil
+}
 
 // addCluster lets standard input outrank the repo: a pipe is the live list.
-func (s *search) addCluster(o apps.Located) {
-	clusters := &s.clusters
+func (q *queue) addCluster(o apps.Located) {
+	clusters := q.instance.Clusters
 	if piped := o.At.Tree == nil; piped != clusters.Complete {
 		if !piped {
 			return
 		}
-		clusters.Known, clusters.Complete = nil, true
+		*clusters = appset.Clusters{Complete: true}
 	}
 	c := argocd.ReadCluster(o.Object)
 	same := func(known argocd.Cluster) bool { return known.Name == c.Name }
@@ -27,33 +53,23 @@ func (s *search) addCluster(o apps.Located) {
 	}
 }
 
-func (s *search) addBuildOptions(text string, at apps.Place) {
+func (q *queue) addBuildOptions(text string, at apps.Place) {
 	if safe, dropped := argocd.SplitBuildOptions(text); safe+dropped != "" {
-		s.loader.BuildOptions = append(s.loader.BuildOptions, apps.BuildOptions{Flags: safe, Dropped: dropped, At: at})
+		q.instance.BuildOptions = append(q.instance.BuildOptions, apps.BuildOptions{Flags: safe, Dropped: dropped, At: at})
 	}
 }
 
-// noteBuildOptions says once for each file that its options were used.
-func (s *search) noteBuildOptions(ctx context.Context) {
-	if len(s.loader.BuildOptions) == 0 || s.opts.Source.Settings.KustomizeBuildOptions != "" {
-		return
+// buildOptionsNote is empty unless the app is built with options that the repo gives Argo CD.
+func (q *queue) buildOptionsNote(n *node) string {
+	isKustomization := func(p apps.Place) bool { return q.indexes[p.Tree] != nil && q.indexes[p.Tree].kustomizations[p.Name] }
+	if len(q.instance.BuildOptions) == 0 || q.opts.Source.Settings.KustomizeBuildOptions != "" || !slices.ContainsFunc(n.folders, isKustomization) {
+		return ""
 	}
-	noted := nameSet{}
-	for _, a := range s.Apps {
-		isKustomization := func(p apps.Place) bool { return s.indexes[p.Tree] != nil && s.indexes[p.Tree].kustomizations[p.Name] }
-		if !a.Selected || !slices.ContainsFunc(s.loader.Folders(ctx, a), isKustomization) {
-			continue
-		}
-		options := s.loader.BuildOptionsFor(a)
-		note := fmt.Sprintf("it and other kustomizations are built with %q, the %s of ", options.Flags, argocd.BuildOptionsKey)
-		if note += options.At.File(); options.At.Tree == nil {
-			note += "standard input"
-		}
-		if options.Dropped != "" {
-			note += "; a repo may not choose " + options.Dropped
-		}
-		if !noted[note] {
-			noted[note], a.Notes = true, append(a.Notes, note)
-		}
+	options := q.instance.BuildOptionsFor(n.At)
+	note := fmt.Sprintf("it and other kustomizations are built with %q, the %s of %s",
+		options.Flags, argocd.BuildOptionsKey, cmp.Or(options.At.File(), "standard input"))
+	if options.Dropped != "" {
+		note += "; a repo may not choose " + options.Dropped
 	}
+	return note
 }

@@ -2,16 +2,13 @@ package discover
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/appset"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
-	"github.com/hpa-handover/hpa-handover/internal/finding"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 	"github.com/hpa-handover/hpa-handover/internal/render"
 )
@@ -34,7 +31,7 @@ const maxLimitHits = 3
 
 // siblings are the apps of one parent that have one folder, or that are sets of one file.
 type siblings struct {
-	parent *apps.App
+	parent *node
 	at     apps.Place
 }
 
@@ -64,14 +61,15 @@ func (u usage) excess(most usage) (limit string, measure func(usage) int64) {
 
 // limiter bounds what generated apps take. Its callers take turns.
 type limiter struct {
-	most    usage
-	used    map[*apps.App]usage
-	stopped map[*apps.App]bool
+	most usage
+	used map[*node]usage
+	// stopped has the apps that are over a limit, with all below them.
+	stopped map[*node]error
 	hits    map[siblings]int
 }
 
 func newLimiter() limiter {
-	l := limiter{most: maxUsage, used: map[*apps.App]usage{}, stopped: map[*apps.App]bool{}, hits: map[siblings]int{}}
+	l := limiter{most: maxUsage, used: map[*node]usage{}, stopped: map[*node]error{}, hits: map[siblings]int{}}
 	// Each render reports a setting that is malformed.
 	perApp, _ := render.TimeLimit()
 	l.most.time = timeFactor * cmp.Or(perApp, time.Hour)
@@ -79,70 +77,75 @@ func newLimiter() limiter {
 }
 
 // lineage returns the app and its ancestors. Standard input is none: each Application on it is the user's own.
-func lineage(a *apps.App) (line []*apps.App) {
-	for ; a != nil && (a.Object != nil || a.At.Tree != nil); a = a.Parent {
-		line = append(line, a)
+func lineage(n *node) (line []*node) {
+	for ; n != nil && (n.Object != nil || n.At.Tree != nil); n = n.parent {
+		line = append(line, n)
 	}
 	return line
 }
 
-func (l *limiter) isStopped(a *apps.App) bool {
-	return slices.ContainsFunc(lineage(a), func(a *apps.App) bool { return l.stopped[a] })
-}
-
-func (s *search) hitPlaces(ctx context.Context, a *apps.App) []apps.Place {
-	switch {
-	case a.Parent == nil:
-		return nil
-	case a.IsSet():
-		return []apps.Place{{Tree: a.At.Tree, Name: a.At.Name}}
-	}
-	return s.loader.Folders(ctx, a)
-}
-
-// admit reports whether the app may be rendered. An app that was stopped answers for all below it.
-func (l *limiter) admit(a *apps.App, places []apps.Place) bool {
-	for _, member := range lineage(a) {
-		if l.stopped[member] {
-			member.Selected = member.Selected || a.Selected
-			return false
+// stoppedAbove returns the app itself or an ancestor, if a limit has stopped that.
+func (l *limiter) stoppedAbove(n *node) *node {
+	for _, member := range lineage(n) {
+		if l.stopped[member] != nil {
+			return member
 		}
 	}
-	if i := slices.IndexFunc(places, func(p apps.Place) bool { return l.hits[siblings{a.Parent, p}] >= maxLimitHits }); i >= 0 {
-		a.Skip(finding.Failed, fmt.Sprintf("%v of %d apps from %s that hit a limit: fix those first", manifest.ErrLimit, maxLimitHits, places[i].File()), "")
-		return false
-	}
-	return true
+	return nil
 }
 
-// hitLimit goes by the message, because a renderer's error is text by now.
-func hitLimit(s finding.Skipped) bool { return strings.Contains(s.Message, manifest.ErrLimit.Error()) }
+func siblingsOf(n *node) []siblings {
+	switch {
+	case n.parent == nil:
+		return nil
+	case n.IsSet():
+		return []siblings{{n.parent, apps.Place{Tree: n.At.Tree, Name: n.At.Name}}}
+	}
+	var all []siblings
+	for _, folder := range n.folders {
+		all = append(all, siblings{n.parent, folder})
+	}
+	return all
+}
 
-func usageOf(a *apps.App, took time.Duration) usage {
-	u := usage{apps: len(a.Found), parents: min(len(a.Found), 1), time: took}
+// refusal is set if too many of the app's siblings have hit a limit.
+func (l *limiter) refusal(n *node) error {
+	for _, s := range siblingsOf(n) {
+		if l.hits[s] >= maxLimitHits {
+			return fmt.Errorf("%w of %d apps from %s that hit a limit: fix those first", manifest.ErrLimit, maxLimitHits, s.at.File())
+		}
+	}
+	return nil
+}
+
+func usageOf(n *node, out apps.Output, took time.Duration) usage {
+	u := usage{apps: len(out.Found), parents: min(len(out.Found), 1), time: took}
 	sameSource := func(x, y argocd.Source) bool { return x.RepoURL == y.RepoURL && x.Path == y.Path && x.Chart == y.Chart }
-	others := func(member *apps.App) bool { return !slices.EqualFunc(member.Spec.Sources, a.Spec.Sources, sameSource) }
-	if len(a.Spec.Sources) > 0 && len(slices.DeleteFunc(lineage(a), others)) > 2 {
+	others := func(member *node) bool { return !slices.EqualFunc(member.Spec.Sources, n.Spec.Sources, sameSource) }
+	if len(n.Spec.Sources) > 0 && len(slices.DeleteFunc(lineage(n), others)) > 2 {
 		u.loops = u.parents
 	}
-	for _, o := range slices.Concat(a.Found, a.Customs) {
+	for _, o := range out.Found {
 		u.bytes += manifest.Size(o.Object.Object)
 	}
-	for _, w := range a.Workloads {
+	for _, o := range out.Customs {
+		u.bytes += manifest.Size(o.Object.Object)
+	}
+	for _, w := range out.Manifests {
 		u.bytes += manifest.Size(w.Object.Object)
 	}
 	return u
 }
 
 // charge counts a rendered app. Past a limit it stops the lowest app that has most of the excess, and spares the rest.
-func (l *limiter) charge(a *apps.App, own usage, places []apps.Place) {
-	if slices.ContainsFunc(a.Skipped, hitLimit) {
-		for _, p := range places {
-			l.hits[siblings{a.Parent, p}]++
+func (l *limiter) charge(n *node, own usage, hitLimit bool) {
+	if hitLimit {
+		for _, s := range siblingsOf(n) {
+			l.hits[s]++
 		}
 	}
-	line := lineage(a)
-	if len(line) == 0 || l.isStopped(a) {
+	line := lineage(n)
+	if len(line) == 0 || l.stoppedAbove(n) != nil {
 		return
 	}
 	for _, member := range line {
@@ -154,15 +157,14 @@ func (l *limiter) charge(a *apps.App, own usage, places []apps.Place) {
 		return
 	}
 	for total := measure(l.used[culprit]); ; {
-		children := culprit.Children
-		i := slices.IndexFunc(children, func(child *apps.App) bool { return child.Parent == culprit && 2*measure(l.used[child]) > total })
+		children := culprit.children
+		i := slices.IndexFunc(children, func(child *node) bool { return child.parent == culprit && 2*measure(l.used[child]) > total })
 		if i < 0 {
 			break
 		}
 		culprit = children[i]
 	}
-	culprit.Skip(finding.Failed, fmt.Sprintf("%v of %s below one app: check that its apps do not generate each other, or split it", manifest.ErrLimit, limit), "")
-	l.stopped[culprit] = true
+	l.stopped[culprit] = fmt.Errorf("%w of %s below one app: check that its apps do not generate each other, or split it", manifest.ErrLimit, limit)
 	freed := l.used[culprit]
 	for _, member := range lineage(culprit) {
 		l.used[member] = l.used[member].plus(freed, -1)

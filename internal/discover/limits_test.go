@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -10,12 +11,12 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 )
 
-func childOf(parent *apps.App) *apps.App {
-	a := &apps.App{Object: new(unstructured.Unstructured), Parent: parent}
+func childOf(parent *node) *node {
+	n := &node{Definition: apps.Definition{Object: new(unstructured.Unstructured)}, parent: parent}
 	if parent != nil {
-		parent.Children = append(parent.Children, a)
+		parent.children = append(parent.children, n)
 	}
-	return a
+	return n
 }
 
 func TestLimiterStopsOnlyTheBranchThatIsOverALimit(t *testing.T) {
@@ -23,21 +24,25 @@ func TestLimiterStopsOnlyTheBranchThatIsOverALimit(t *testing.T) {
 	for want, third := range map[string]usage{
 		"20000 apps": {apps: 7000}, "1000 apps of apps": {parents: 400}, "1024 MiB": {bytes: 400 << 20}, "30m0s of rendering": {time: 11 * time.Minute},
 	} {
-		l, root := newLimiter(), childOf(nil)
-		heavy, light := childOf(root), childOf(root)
-		for i := range 3 {
-			a := childOf(heavy)
-			if !l.admit(a, nil) {
-				t.Fatalf("%s: app %d was refused", want, i)
+		t.Run(want, func(t *testing.T) {
+			q, root := newQueue(&ground{}), childOf(nil)
+			heavy, light := childOf(root), childOf(root)
+			for i := range 3 {
+				n := childOf(heavy)
+				if q.limiter.stoppedAbove(n) != nil {
+					t.Fatalf("app %d was refused", i)
+				}
+				q.limiter.charge(n, third, false)
 			}
-			l.charge(a, third, nil)
-		}
-		if len(heavy.Skipped) != 1 || !strings.Contains(heavy.Skipped[0].Message, want) || len(root.Skipped) > 0 {
-			t.Errorf("%s: the branch has %+v, and the root %+v", want, heavy.Skipped, root.Skipped)
-		}
-		late := childOf(heavy)
-		if late.Selected = true; l.admit(late, nil) || !heavy.Selected || !l.admit(childOf(light), nil) {
-			t.Errorf("%s: want only the stopped branch refused, and reported for the app that was asked for", want)
-		}
+			if stopped := q.limiter.stopped; len(stopped) != 1 || !strings.Contains(fmt.Sprint(stopped[heavy]), want) {
+				t.Errorf("want only the heavy branch stopped, got %v", stopped)
+			}
+			late := childOf(heavy)
+			late.asked = true
+			q.nodes = []*node{root, heavy, light, late}
+			if q.limiter.stoppedAbove(late) != heavy || !q.selection().apps[heavy] || q.limiter.stoppedAbove(childOf(light)) != nil {
+				t.Error("want only the stopped branch refused, and reported for the app that was asked for")
+			}
+		})
 	}
 }

@@ -1,9 +1,7 @@
 package discover
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -26,42 +24,35 @@ var (
 	rangeKey      = regexp.MustCompile(`(?i)\.(max(Replica\w*)?|autoscaleMax)$`)
 )
 
-func (s *search) markSigns(ctx context.Context) {
-	// An autoscaler with no target may be meant for an app of its namespace that was not rendered.
-	strays := map[[2]string]string{}
-	for _, a := range s.Apps {
+// strayAutoscalers names those with no target. One may be meant for an app of its namespace that was not rendered.
+func strayAutoscalers(list []*apps.App) map[namespace]string {
+	strays := map[namespace]string{}
+	for _, a := range list {
 		for _, p := range a.Problems {
 			if p.Kind == transform.MissingTarget {
-				strays[[2]string{a.Cluster, p.Object.Namespace}] = fmt.Sprintf("%s/%s of the app %s may scale it", p.Object.Kind, p.Object.Name, a.Name)
+				strays[namespace{a.Cluster, p.Object.Namespace}] = fmt.Sprintf("%s/%s of the app %s may scale it", p.Object.Kind, p.Object.Name, a.Name)
 			}
 		}
 	}
-	for _, a := range s.Apps {
-		if len(a.Skipped) == 0 || !a.Selected {
-			continue
-		}
-		sign := cmp.Or(s.signOf(ctx, a), strays[[2]string{a.Cluster, a.Spec.Destination.Namespace}])
-		for i := range a.Skipped {
-			a.Skipped[i].Autoscaler = cmp.Or(a.Skipped[i].Autoscaler, sign)
-		}
-	}
+	return strays
 }
 
-func (s *search) signOf(ctx context.Context, a *apps.App) string {
-	if len(a.Autoscalers) > 0 {
-		ref := slices.MinFunc(slices.Collect(maps.Keys(a.Autoscalers)), transform.Ref.Compare)
+func (q *queue) signOf(ctx context.Context, n *node) string {
+	if len(n.out.Autoscalers) > 0 {
+		ref := slices.MinFunc(slices.Collect(maps.Keys(n.out.Autoscalers)), transform.Ref.Compare)
 		return fmt.Sprintf("one of its sources has %s/%s", ref.Kind, ref.Name)
 	}
+	a := &n.Definition
 	if a.IsSet() {
 		// A template that cannot be read shows no sign.
 		template, _ := argocd.Read(a.Object)
-		a = &apps.App{Object: a.Object, Spec: template}
+		a = &apps.Definition{Object: a.Object, Spec: template}
 	}
-	folders, values := s.loader.Folders(ctx, a), map[string]any{}
+	folders, values := q.loader.Folders(ctx, a), map[string]any{}
 	for _, folder := range folders {
 		values = argocd.Merge(values, readValues(apps.Place{Tree: folder.Tree, Name: path.Join(folder.Name, "values.yaml")}))
 	}
-	for _, file := range s.loader.ValueFiles(ctx, a) {
+	for _, file := range q.loader.ValueFiles(ctx, a) {
 		values = argocd.Merge(values, readValues(file))
 	}
 	for _, name := range a.ValueFiles {
@@ -83,7 +74,7 @@ func (s *search) signOf(ctx context.Context, a *apps.App) string {
 		}
 	}
 	for _, folder := range folders {
-		if ix := s.indexes[folder.Tree]; ix != nil {
+		if ix := q.indexes[folder.Tree]; ix != nil {
 			if name := ix.autoscalerIn(folder.Name, !turnedOff); name != "" {
 				return apps.Place{Tree: folder.Tree, Name: name}.File() + " has an autoscaler"
 			}
@@ -93,23 +84,20 @@ func (s *search) signOf(ctx context.Context, a *apps.App) string {
 }
 
 func addInlineValues(flat map[string]string, source argocd.Source) {
-	for _, p := range source.Parameters() {
-		var helm struct {
-			Values       string
-			ValuesObject map[string]any
-			Parameters   []struct{ Name, Value string }
-		}
-		if p.Name != "helm" || p.String == nil {
-			continue
-		}
-		// What is malformed shows no sign.
-		data, _ := json.Marshal(parseValues(*p.String))
-		_ = json.Unmarshal(data, &helm)
-		flattenInto(flat, "", parseValues(action.ReplaceAllString(helm.Values, "x")))
-		flattenInto(flat, "", helm.ValuesObject)
-		for _, parameter := range helm.Parameters {
-			flat["."+parameter.Name] = parameter.Value
-		}
+	var helm struct {
+		Values       string         `json:"values"`
+		ValuesObject map[string]any `json:"valuesObject"`
+		Parameters   []struct {
+			Name  string `json:"name"`
+			Value string `json:"value"`
+		} `json:"parameters"`
+	}
+	// What is malformed shows no sign.
+	_ = argocd.Decode(source.HelmBlock(), &helm)
+	flattenInto(flat, "", parseValues(action.ReplaceAllString(helm.Values, "x")))
+	flattenInto(flat, "", helm.ValuesObject)
+	for _, parameter := range helm.Parameters {
+		flat["."+parameter.Name] = parameter.Value
 	}
 }
 

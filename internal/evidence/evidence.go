@@ -26,7 +26,7 @@ func Input(w *apps.Workload, guards predict.Guards) predict.Input {
 	}
 	if w.App.Object != nil {
 		in.App = &w.App.Spec
-		in.Ignored = ignore.Replicas(in.App, w.Ref(), w.Object)
+		in.Ignored = w.Ignored
 	}
 	if w.Source.UsesPlugin {
 		in.Plugin = Plugin(w)
@@ -42,11 +42,11 @@ func Situation(w *apps.Workload, guards predict.Guards) finding.Situation {
 	s := finding.Situation{
 		Input:      Input(w, guards),
 		AppName:    w.App.Name,
-		Annotated:  []map[string]string{apps.Annotations(w.App.Set())},
-		Incomplete: len(w.App.Skipped) > 0,
+		Annotated:  []map[string]string{apps.Annotations(w.App.Set)},
+		Incomplete: len(w.App.Errs) > 0,
 		Replaces:   w.Replaces,
 		ReplacedBy: w.ReplacedBy,
-		Frozen:     w.App.Frozen(),
+		Frozen:     w.App.Frozen,
 	}
 	if !s.Ignored.Any() && s.Git.Present() {
 		s.MeantRule = ignore.Meant(s.App, w.Ref(), w.Object)

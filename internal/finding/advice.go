@@ -45,10 +45,8 @@ func (e *evaluation) protect() string {
 		ways = []string{"delete replicas from the manifest before the next apply: nothing claims the count now."}
 	}
 	usable := e.Supported() && !e.Disabled()
-	if usable && !e.Plugin.Used && e.AdoptCommand != nil {
-		if adopt := e.AdoptCommand(); adopt != "" {
-			ways = append(ways, "switch the app to the plugin ("+adopt+").")
-		}
+	if usable && !e.Plugin.Used && e.AdoptCommand != "" {
+		ways = append(ways, "switch the app to the plugin ("+e.AdoptCommand+").")
 	}
 	if usable && !e.UnderWebhook() {
 		ways = append(ways, e.useWebhook()+".")

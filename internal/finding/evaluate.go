@@ -35,8 +35,8 @@ type Situation struct {
 	// Replaces is the Deployment that this Rollout takes to zero. ReplacedBy is a Rollout that has done so to this one.
 	Replaces, ReplacedBy *transform.Ref
 
-	// AdoptCommand returns the command that moves its app to the plugin, or "" if adopt would refuse. It may be nil.
-	AdoptCommand func() string
+	// AdoptCommand moves its app to the plugin. It is empty if something is known to stand in the way.
+	AdoptCommand string
 	// Frozen are the app's workloads with no autoscaler whose replicas a rule covers, if its manifests were read.
 	Frozen []transform.Ref
 }

@@ -81,9 +81,7 @@ func (p Planner) situation(ctx context.Context, w *apps.Workload, live liveObjec
 		s.Plugin = evidence.Plugin(w)
 		s.Plugin.FirstSync = p.FirstSync || !w.Source.UsesPlugin
 	}
-	if p.AdoptCommand != nil {
-		s.AdoptCommand = func() string { return p.AdoptCommand(w) }
-	}
+	s.AdoptCommand = p.Adoption.Command(w, guards)
 	s.Autoscalers = predict.Compare(s.Autoscalers, earlier(w, live, autoscalers))
 	for _, a := range autoscalers {
 		if !slices.ContainsFunc(w.Scalers, func(inGit apps.Scaler) bool { return inGit.Ref == a.Ref }) {

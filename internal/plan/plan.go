@@ -34,8 +34,7 @@ type Planner struct {
 	FirstSync bool
 	// NoDryRun answers from the model alone, and so sends only reads.
 	NoDryRun bool
-	// AdoptCommand, if set, gives the command which hands a workload over, or "" if there is none.
-	AdoptCommand func(*apps.Workload) string
+	Adoption evidence.Adoption
 }
 
 // Plan returns the plan for the workloads that are autoscaled, that were until now, or that have a finding.

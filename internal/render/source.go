@@ -37,6 +37,24 @@ func (s *Source) Parse(name, text string) (err error) {
 	return err
 }
 
+// Or takes from other each block that s lacks.
+func (s Source) Or(other Source) Source {
+	return Source{cmp.Or(s.Helm, other.Helm), cmp.Or(s.Kustomize, other.Kustomize), cmp.Or(s.Directory, other.Directory)}
+}
+
+// Validate refuses what the plugin cannot render.
+func (s Source) Validate() error {
+	if s.Helm != nil {
+		if err := s.Helm.Validate(); err != nil {
+			return err
+		}
+	}
+	if s.Kustomize != nil {
+		return s.Kustomize.Validate()
+	}
+	return nil
+}
+
 // ParseHelm reads the YAML text of a helm block.
 func ParseHelm(text string) (*Helm, error) {
 	block, err := source.Parse[Helm](string(helmTool), text)

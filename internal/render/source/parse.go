@@ -22,6 +22,11 @@ func Parse[Block Helm | Kustomize | Directory](name, text string) (*Block, error
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	return Decode[Block](name, value)
+}
+
+// Decode reads a block that is parsed already. It deletes the value's null entries.
+func Decode[Block Helm | Kustomize | Directory](name string, value any) (*Block, error) {
 	if fields, ok := value.(map[string]any); ok && fields[name] != nil {
 		return nil, fmt.Errorf("%s: unknown key %q: give what is under that key, without the key itself", name, name)
 	}

@@ -1,4 +1,4 @@
-package adopt
+package apps
 
 import (
 	"bytes"
@@ -7,12 +7,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
 )
@@ -51,32 +49,34 @@ func (u imageUpdater) blocks(a argocd.Application) error {
 		own, shared := cmp.Or(ref.WriteBack, &writeBack{}), cmp.Or(u.Spec.WriteBack, &writeBack{})
 		target := cmp.Or(own.Git.Target, shared.Git.Target)
 		if !strings.HasPrefix(cmp.Or(own.Method, shared.Method), "git") || !strings.HasPrefix(target, "kustomization") && !strings.HasPrefix(target, "helmvalues") {
-			return fmt.Errorf("%s: %w", u.where, apps.ImageUpdaterBlocker(a))
+			return fmt.Errorf("%s: %w", u.where, imageUpdaterBlocker(a))
 		}
 	}
 	return nil
 }
 
-// imageUpdaters reads each checkout once, and only if it is asked.
-type imageUpdaters map[*apps.Tree]func() []imageUpdater
-
-func (known imageUpdaters) in(tree *apps.Tree) func() []imageUpdater {
-	if known[tree] == nil {
-		known[tree] = sync.OnceValue(func() []imageUpdater {
-			// A checkout that cannot be listed has failed to render already.
-			names, _ := tree.Files()
-			found := make([][]imageUpdater, len(names))
-			_, _ = manifest.Each(len(names), func(i int) error {
-				if slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(names[i])) {
-					text, _ := tree.ReadFile(names[i])
-					found[i] = readImageUpdaters(names[i], text)
-				}
-				return nil
-			})
-			return slices.Concat(found...)
-		})
+// UpdaterBlocker says why an ImageUpdater resource of the tree keeps the app from moving to the plugin, if one does.
+func (t *Tree) UpdaterBlocker(a argocd.Application) error {
+	for _, updater := range t.updaters() {
+		if err := updater.blocks(a); err != nil {
+			return err
+		}
 	}
-	return known[tree]
+	return nil
+}
+
+func (t *Tree) findImageUpdaters() []imageUpdater {
+	// A checkout that cannot be listed has failed to render already.
+	names, _ := t.Files()
+	found := make([][]imageUpdater, len(names))
+	_, _ = manifest.Each(len(names), func(i int) error {
+		if slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(names[i])) {
+			text, _ := t.ReadFile(names[i])
+			found[i] = readImageUpdaters(names[i], text)
+		}
+		return nil
+	})
+	return slices.Concat(found...)
 }
 
 func readImageUpdaters(name string, text []byte) (found []imageUpdater) {

@@ -1,0 +1,152 @@
+package discover
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/argocd"
+	"github.com/hpa-handover/hpa-handover/internal/finding"
+)
+
+// Inventory is the apps of one revision, and the objects that configure them.
+type Inventory struct {
+	Apps     []*App
+	Instance apps.Instance
+	// Skipped are those that belong to no app.
+	Skipped []finding.Skipped
+
+	projects map[string][]Project
+}
+
+// App is a linked app, with its place among the others.
+type App struct {
+	*apps.App
+	// Selected is set if the user asked for it. Others are rendered only for what they tell about those.
+	Selected bool
+	// Skipped says why it, or a part of it, was not checked.
+	Skipped []finding.Skipped
+	// Parent is the app whose output holds it, or the ApplicationSet that generates it. Children lead back.
+	Parent   *App
+	Children []*App
+}
+
+// Project is an AppProject, and where it is written.
+type Project struct {
+	argocd.Project
+	At apps.Place
+}
+
+// Workloads yields those of every app.
+func (inv *Inventory) Workloads(yield func(*apps.Workload) bool) {
+	for _, a := range inv.Apps {
+		for _, w := range a.Workloads {
+			if !yield(w) {
+				return
+			}
+		}
+	}
+}
+
+// Project returns the app's AppProject, if the inventory has it.
+func (inv *Inventory) Project(a *App) (Project, bool) {
+	candidates := inv.projects[a.Spec.Project]
+	if len(candidates) == 0 {
+		return Project{}, false
+	}
+	return apps.Nearest(a.At, candidates, func(p Project) apps.Place { return p.At }), true
+}
+
+// inventory reads a queue that has run.
+func (q *queue) inventory(ctx context.Context) *Inventory {
+	selected := q.selection().apps
+	linked := apps.Link(q.rendered(selected), q.settings)
+	strays := strayAutoscalers(linked)
+	inv := &Inventory{Instance: q.instance, Skipped: slices.Concat(q.faults, q.unreached(ctx)), projects: q.projects}
+	byNode := map[*node]*App{}
+	for i, n := range q.nodes {
+		a := &App{App: linked[i], Selected: selected[n]}
+		sign := ""
+		if len(a.Errs) > 0 && a.Selected {
+			sign = cmp.Or(q.signOf(ctx, n), strays[namespaceOf(n)])
+		}
+		a.Skipped = q.skipped(n, a.Errs, sign)
+		byNode[n] = a
+		inv.Apps = append(inv.Apps, a)
+	}
+	for n, a := range byNode {
+		a.Parent = byNode[n.parent]
+		for _, child := range n.children {
+			a.Children = append(a.Children, byNode[child])
+		}
+	}
+	return inv
+}
+
+// rendered returns a copy of each output, with what only the whole queue shows.
+func (q *queue) rendered(selected map[*node]bool) []apps.Rendered {
+	described := map[apps.Place]bool{}
+	for _, n := range q.nodes {
+		for _, folder := range n.folders {
+			described[folder] = described[folder] || n.Object != nil
+		}
+	}
+	noted := nameSet{}
+	list := make([]apps.Rendered, len(q.nodes))
+	for i, n := range q.nodes {
+		out := n.out
+		out.Errs = slices.Concat(out.Errs, q.lateErrors(n))
+		out.Notes = slices.Concat(out.Notes, notesOn(n))
+		if note := q.buildOptionsNote(n); note != "" && selected[n] && !noted[note] {
+			noted[note] = true
+			out.Notes = append(out.Notes, note)
+		}
+		// A folder that holds its own Application is evaluated with that one's settings.
+		if n.bootstrap && described[n.At] {
+			out.Manifests, out.Unmatched = nil, nil
+		}
+		if q.isEmptyFolder(n) {
+			out.Sources = nil
+		}
+		list[i] = apps.Rendered{Definition: n.Definition, Output: out}
+	}
+	return list
+}
+
+func (q *queue) isEmptyFolder(n *node) bool {
+	return n.asked && q.opts.describesFolder() && len(n.out.Errs)+len(n.out.Origins) == 0
+}
+
+// lateErrors are those that rendering the app alone does not show.
+func (q *queue) lateErrors(n *node) []error {
+	hasAutoscaler := func(n *node) bool { return len(n.out.Autoscalers) > 0 }
+	switch {
+	case q.limiter.stopped[n] != nil:
+		return []error{q.limiter.stopped[n]}
+	case q.isEmptyFolder(n):
+		return []error{skip{
+			reason:  finding.Failed,
+			message: "it holds no manifests",
+			fix:     "To search a whole repo, give no --app-name, --namespace or plugin parameter; for subfolders, add --directory 'recurse: true'",
+		}}
+	case n.autoscaledChart && n.out.Rendered() && !hasAutoscaler(n) && !slices.ContainsFunc(n.environments, hasAutoscaler):
+		return []error{skip{
+			reason:  finding.NoApplication,
+			message: "its autoscaler is off in the values that were found, and no Application gives others",
+			fix:     "Name the chart alone, with --helm 'valueFiles: [FILE]', or name the checkout that has its Application as a further PATH",
+			sign:    "its templates have one",
+		}}
+	}
+	return nil
+}
+
+func notesOn(n *node) []string {
+	switch {
+	case len(n.ValueFiles) > 0 && n.out.Rendered():
+		return []string{"no Application says how to render the chart, so each of its values files is taken to be an environment"}
+	case slices.ContainsFunc(n.children, func(child *node) bool { return child.orphan && child.parent == n }):
+		return []string{"it was not rendered, so its Applications are checked as they are written, without its patches"}
+	}
+	return nil
+}
