@@ -1,11 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,10 +26,12 @@ type Query struct {
 	PageSize int64
 }
 
-// List hands each page of a list to visit, so that memory holds one page, however large the cluster is.
+// List hands each page of a list to visit, in order, while it fetches the next. So memory holds two pages, however
+// large the cluster is.
 //
 // The API server leaves apiVersion and kind off the items of a built-in kind.
 func List[T any](ctx context.Context, c *Client, resource Resource, q Query, visit func(page []T) error) error {
+	var visiting errgroup.Group
 	for token := ""; ; {
 		request := c.get(resource.Path(q.Namespace))
 		for name, value := range map[string]string{"labelSelector": q.Selector, "continue": token, "limit": strconv.FormatInt(q.PageSize, 10)} {
@@ -45,15 +49,14 @@ func List[T any](ctx context.Context, c *Client, resource Resource, q Query, vis
 			token = fresh
 			continue
 		}
-		if err != nil {
+		if err := cmp.Or(visiting.Wait(), err); err != nil {
 			return err
 		}
-		if err := visit(page.Items); err != nil {
-			return err
+		token = page.Metadata.Continue
+		if token == "" {
+			return visit(page.Items)
 		}
-		if token = page.Metadata.Continue; token == "" {
-			return nil
-		}
+		visiting.Go(func() error { return visit(page.Items) })
 	}
 }
 

@@ -28,6 +28,10 @@ func (in Input) AssumeWorst(last Input) (worst Input, prediction Prediction) {
 		if i == 0 || in.harm(p) > in.harm(prediction) {
 			worst, prediction = in, p
 		}
+		// Only the refuse guard can make one live object fail a sync that cuts another.
+		if prediction.Loses() && !in.Guards.Refuse {
+			break
+		}
 	}
 	return worst, prediction
 }

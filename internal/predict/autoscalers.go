@@ -30,6 +30,8 @@ const (
 	Removed
 )
 
+func (a Autoscaler) scalesAfter() bool { return a.Change == Unchanged || a.Change == Added }
+
 // Earlier is an autoscaler that names the workload before the sync.
 type Earlier struct {
 	Autoscaler

@@ -9,13 +9,14 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/argocd"
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/deployer"
+	"github.com/hpa-handover/hpa-handover/internal/fieldset"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
 // LastMethod returns how a workload was last applied. Argo CD's Apply entry outlives a move back to client-side
 // apply, but last-applied has no client-side owner after a move to server-side.
 func LastMethod(live *claim.Workload) argocd.Method {
-	if len(clientSideManagers(live)) == 0 && slices.ContainsFunc(live.ManagedFields, isArgoApply) {
+	if slices.ContainsFunc(live.ManagedFields, isArgoApply) && len(clientSideManagers(live)) == 0 {
 		return argocd.ServerSide
 	}
 	return argocd.ClientSide
@@ -29,7 +30,7 @@ func HandedOver(live *claim.Workload) bool {
 	}
 	if LastMethod(live) == argocd.ServerSide {
 		return slices.ContainsFunc(live.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
-			return isArgoApply(e) && ownedMetadata(e).Labels["f:"+transform.LabelAutoscaled] != nil
+			return isArgoApply(e) && fieldset.Has(e, "metadata", "labels", transform.LabelAutoscaled)
 		})
 	}
 	var applied metav1.PartialObjectMetadata
@@ -72,25 +73,9 @@ func clientSideManagers(live *claim.Workload) []string {
 	}
 	var managers []string
 	for _, e := range live.ManagedFields {
-		if e.Operation == metav1.ManagedFieldsOperationUpdate && ownedMetadata(e).Annotations["f:"+claim.LastApplied] != nil {
+		if e.Operation == metav1.ManagedFieldsOperationUpdate && fieldset.Has(e, "metadata", "annotations", claim.LastApplied) {
 			managers = append(managers, e.Manager)
 		}
 	}
 	return managers
-}
-
-type metadataFields struct {
-	Labels      map[string]*struct{} `json:"f:labels"`
-	Annotations map[string]*struct{} `json:"f:annotations"`
-}
-
-// ownedMetadata takes an entry that cannot be read to own nothing. claim.Read reports it.
-func ownedMetadata(e metav1.ManagedFieldsEntry) metadataFields {
-	var fields struct {
-		Metadata metadataFields `json:"f:metadata"`
-	}
-	if e.FieldsV1 == nil || json.Unmarshal(e.FieldsV1.GetRawBytes(), &fields) != nil {
-		return metadataFields{}
-	}
-	return fields.Metadata
 }

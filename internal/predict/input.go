@@ -92,7 +92,7 @@ type Plugin struct {
 func (in Input) Scalers() []transform.Autoscaler {
 	var scalers []transform.Autoscaler
 	for _, a := range in.Autoscalers {
-		if a.Change == Unchanged || a.Change == Added {
+		if a.scalesAfter() {
 			scalers = append(scalers, a.Autoscaler)
 		}
 	}
@@ -100,11 +100,13 @@ func (in Input) Scalers() []transform.Autoscaler {
 }
 
 // Autoscaled reports whether anything is meant to scale the workload after the sync.
-func (in Input) Autoscaled() bool { return in.External || len(in.Scalers()) > 0 }
+func (in Input) Autoscaled() bool {
+	return in.External || slices.ContainsFunc(in.Autoscalers, Autoscaler.scalesAfter)
+}
 
 // LeavesZero reports whether an autoscaler will scale it up from no pods.
 func (in Input) LeavesZero() bool {
-	return slices.ContainsFunc(in.Scalers(), func(a transform.Autoscaler) bool { return a.LeavesZero })
+	return slices.ContainsFunc(in.Autoscalers, func(a Autoscaler) bool { return a.scalesAfter() && a.LeavesZero })
 }
 
 // Range returns the widest range that its autoscalers allow. A most of 0 is unknown.

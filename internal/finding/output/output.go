@@ -4,8 +4,10 @@ package output
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"io"
 	"regexp"
 	"slices"
@@ -47,7 +49,7 @@ type Terminal struct {
 	Colour bool
 }
 
-// Write writes the result in one piece.
+// Write writes a report in a format.
 func Write[W finding.Row](w io.Writer, report finding.Report[W], format Format, terminal Terminal) error {
 	if format == JSON {
 		return writeJSON(w, report)
@@ -70,12 +72,10 @@ func Write[W finding.Row](w io.Writer, report finding.Report[W], format Format, 
 	return err
 }
 
-// writeJSON writes a report in a single write.
+// writeJSON streams, so that the text of a large cluster's report is never in memory.
 func writeJSON(w io.Writer, report any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	encoder := jsontext.NewEncoder(w, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	return json.MarshalEncode(encoder, report)
 }
 
 // standardInput stands for the file of what was piped in.
