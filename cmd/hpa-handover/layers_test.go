@@ -7,21 +7,26 @@ import (
 	"testing"
 )
 
-// Load once, predict once, name findings once: each package may not reach those beside it here.
+// The commands are a one-way pipe: no package may reach those that are listed for it, even through another.
 func TestLayers(t *testing.T) {
 	commands := []string{"check", "plan", "audit", "adopt"}
-	loaders := slices.Concat(commands, []string{"discover", "apps", "render", "checkout"})
+	loaders := slices.Concat(commands, []string{"evidence", "discover", "apps", "appset", "ignore", "render", "checkout"})
+	model := []string{"finding", "predict", "cluster"}
 	forbidden := map[string][]string{
-		"deployer": slices.Concat(loaders, []string{"finding", "predict", "cluster", "claim", "guard"}),
-		"webhook":  slices.Concat(loaders, []string{"finding", "predict", "cluster", "argocd"}),
-		"claim":    slices.Concat(loaders, []string{"finding", "predict", "cluster"}),
-		"guard":    slices.Concat(loaders, []string{"finding", "predict", "cluster"}),
-		"argocd":   slices.Concat(loaders, []string{"finding", "predict", "cluster"}),
+		"deployer": slices.Concat(loaders, model, []string{"claim", "guard"}),
+		"webhook":  slices.Concat(loaders, model, []string{"argocd"}),
+		"claim":    slices.Concat(loaders, model),
+		"guard":    slices.Concat(loaders, model),
+		"argocd":   slices.Concat(loaders, model),
 		"predict":  slices.Concat(loaders, []string{"finding", "cluster"}),
 		"finding":  slices.Concat(loaders, []string{"cluster"}),
 		"cluster":  loaders,
-		"apps":     slices.Concat(commands, []string{"discover", "cluster"}),
-		"discover": slices.Concat(commands, []string{"cluster"}),
+		"checkout": slices.Concat(commands, model, []string{"evidence", "discover", "apps", "appset", "argocd"}),
+		"appset":   slices.Concat(commands, model, []string{"evidence", "discover", "apps"}),
+		"ignore":   slices.Concat(commands, model, []string{"evidence", "discover", "apps"}),
+		"apps":     slices.Concat(commands, model, []string{"evidence", "discover"}),
+		"discover": slices.Concat(commands, []string{"evidence", "cluster"}),
+		"evidence": slices.Concat(commands, []string{"discover", "cluster"}),
 		"check":    {"plan", "audit", "adopt", "cluster"},
 		"adopt":    {"check", "plan", "audit", "cluster"},
 		"plan":     {"check", "audit", "adopt"},

@@ -131,7 +131,8 @@ func (c *change) addPlugin(i int) error {
 		return err
 	}
 	block := yamledit.Mapping{{Key: "name", Value: yamledit.String(plugin.Name)}}
-	if parameters = append(parameters, more...); len(parameters) > 0 {
+	parameters = append(parameters, more...)
+	if len(parameters) > 0 {
 		block = append(block, yamledit.Entry{Key: "parameters", Value: parameters})
 	}
 	want["plugin"] = meaning(block)

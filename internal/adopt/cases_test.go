@@ -1,6 +1,7 @@
 package adopt_test
 
 import (
+	"encoding/json"
 	"flag"
 	"os"
 	"path/filepath"
@@ -105,7 +106,8 @@ func TestCases(t *testing.T) {
 func golden(t *testing.T, path, got string) {
 	t.Helper()
 	if *update {
-		if os.Remove(path); got != "" {
+		os.Remove(path)
+		if got != "" {
 			write(t, path, got)
 		}
 	}
@@ -167,8 +169,15 @@ func apps(t *testing.T, text string, expand bool) []argocd.Application {
 func generate(t *testing.T, a argocd.Application, source argocd.Source) plugin.Response {
 	t.Helper()
 	req := plugin.Request{Path: filepath.Join(repo, source.Path), RepoRoot: repo, AppName: a.Name, Namespace: a.Destination.Namespace}
-	for _, p := range source.Parameters() {
-		req.Parameters = append(req.Parameters, plugin.Parameter(p))
+	if source.UsesPlugin() {
+		for _, p := range source.Plugin.Parameters {
+			req.Parameters = append(req.Parameters, plugin.Parameter(p))
+		}
+	}
+	for name, block := range map[string]argocd.Block{"helm": source.Helm, "kustomize": source.Kustomize, "directory": source.Directory} {
+		if len(block) > 0 {
+			req.Parameters = append(req.Parameters, plugin.Parameter{Name: name, String: new(string(must(json.Marshal(block))))})
+		}
 	}
 	return must(plugin.Generate(t.Context(), req))
 }

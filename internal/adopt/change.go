@@ -52,7 +52,8 @@ func (c *change) plan(ctx context.Context) (err error) {
 		step, outcome = c.undo, Restored
 	}
 	err = step(ctx)
-	if c.report.Outcome = outcome; len(c.edits) == 0 {
+	c.report.Outcome = outcome
+	if len(c.edits) == 0 {
 		c.report.Outcome = Unchanged
 	}
 	return err

@@ -82,7 +82,8 @@ func TestOwnCheckoutIsRendered(t *testing.T) {
 		if !strings.Contains(got.stderr, "Deployment.apps/web: handed over") {
 			t.Errorf("got %+v", got)
 		}
-		if git(t, got.stdout, "apply"); read(name) != adoptedApp {
+		git(t, got.stdout, "apply")
+		if read(name) != adoptedApp {
 			t.Errorf("the diff made %s into\n%s", name, read(name))
 		}
 	}

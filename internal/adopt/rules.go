@@ -74,7 +74,8 @@ func (c *change) editRules(cuts map[int]cut) error {
 		stays := countPaths(without(rule, cut.paths)) > 0
 		if stays {
 			err = c.removePaths(r, node, cut.paths)
-		} else if stays = c.narrow(r, node, cut.kept); stays {
+		} else if c.narrow(r, node, cut.kept) {
+			stays = true
 			cut.kept = cut.kept[1:]
 		}
 		if err != nil {
@@ -96,7 +97,8 @@ func (c *change) editRules(cuts map[int]cut) error {
 		}
 	}
 	spec := mappingAt(c.want, c.spec()...)
-	if spec["ignoreDifferences"] = want; len(want) > 0 {
+	spec["ignoreDifferences"] = want
+	if len(want) > 0 {
 		c.edits = append(c.edits, list.Change(changes)...)
 		return nil
 	}

@@ -99,7 +99,15 @@ func (c *change) verifyGenerated(ctx context.Context, edited *unstructured.Unstr
 // blocksOf returns a source's settings, wherever it holds them. Text that does not parse stands for itself.
 func blocksOf(source argocd.Source) map[string]any {
 	blocks := map[string]any{}
-	for _, p := range source.Parameters() {
+	if !source.UsesPlugin() {
+		for name, block := range map[string]map[string]any{"helm": source.Helm, "kustomize": source.Kustomize, "directory": source.Directory} {
+			if len(block) > 0 {
+				blocks[name] = block
+			}
+		}
+		return blocks
+	}
+	for _, p := range source.Plugin.Parameters {
 		if p.String == nil || !slices.Contains(apps.BlockNames, p.Name) {
 			continue
 		}
@@ -119,7 +127,10 @@ func (c *change) warnOfSetPolicies() {
 	if policy := at(c.obj.Object, "spec", "syncPolicy", "applicationsSync"); policy == "create-only" || policy == "create-delete" {
 		c.warn("applicationsSync is %s, so the apps that exist will not change", policy)
 	}
-	if ignored := fmt.Sprint(at(c.obj.Object, "spec", "ignoreApplicationDifferences")); strings.Contains(ignored, "source") {
+	var ignored []argocd.IgnoreRule
+	// The API server refuses a set whose rules are malformed.
+	_ = argocd.Decode(at(c.obj.Object, "spec", "ignoreApplicationDifferences"), &ignored)
+	if slices.ContainsFunc(ignored, coversSource) {
 		c.warn("ignoreApplicationDifferences covers a source; a live app that keeps its own block beside the plugin will fail to render")
 	}
 	if c.unexpanded != nil && at(c.obj.Object, "spec", "templatePatch") != nil {
@@ -140,4 +151,8 @@ func (c *change) tellAppsOfSet(chosen []int) {
 	} else {
 		c.tell("moves every app of the set to the plugin: %d in all, %d with a workload to hand over", known, autoscaled)
 	}
+}
+
+func coversSource(rule argocd.IgnoreRule) bool {
+	return slices.ContainsFunc(slices.Concat(rule.JSONPointers, rule.JQPathExpressions), func(path string) bool { return strings.Contains(path, "source") })
 }

@@ -67,7 +67,8 @@ func find(lines []string, first int, pattern string) *search {
 		if first > 0 && s.end > first && strings.HasPrefix(line, "---") {
 			break
 		}
-		if s.found = wanted.MatchString(line); s.found {
+		s.found = wanted.MatchString(line)
+		if s.found {
 			break
 		}
 	}

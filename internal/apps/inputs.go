@@ -91,9 +91,9 @@ func toolFile(name string) bool { return render.Source{}.Picked([]string{name}).
 // fail keeps the first error that a renderer would not find, and reports whether there was any.
 func (in *inputs) fail(err error) bool {
 	absent, isAbsent := errors.AsType[*checkout.AbsentError](err)
-	switch excluded := in.tree.loader.Excluded; {
+	switch {
 	case err == nil || in.err != nil:
-	case isAbsent && (in.optional || excluded != nil && excluded(absent.Name)):
+	case isAbsent && (in.optional || in.tree.loader.Excluded.Has(absent.Name)):
 	case isAbsent || in.tree.snapshot != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, repo.ErrOutside):
 		in.err = err
 	}
@@ -110,7 +110,8 @@ func (in *inputs) extract(name string) (target string, mode fs.FileMode, ok bool
 
 // content is extract for a file that decides what is rendered, and so may not be an LFS pointer.
 func (in *inputs) content(name string) (target string, mode fs.FileMode, ok bool) {
-	if target, mode, ok = in.extract(name); !ok || !mode.IsRegular() {
+	target, mode, ok = in.extract(name)
+	if !ok || !mode.IsRegular() {
 		return target, mode, ok
 	}
 	file := filepath.Join(string(in.tree.Root), target)
@@ -181,7 +182,8 @@ func (in *inputs) directory(dir string, block *render.Directory) {
 }
 
 func (in *inputs) manifest(name, dir string, libs []string) {
-	if in.content(name); path.Ext(name) == ".jsonnet" {
+	in.content(name)
+	if path.Ext(name) == ".jsonnet" {
 		in.jsonnet(name, append([]string{dir}, libs...))
 	}
 }
@@ -190,7 +192,8 @@ func (in *inputs) helm(dir string, block *render.Helm) {
 	in.chart(dir)
 	at := Place{Name: dir}
 	for _, name := range block.ValueFiles {
-		if name = in.expand(name); !isURL(name) {
+		name = in.expand(name)
+		if !isURL(name) {
 			in.valueFile(at.join(name).Name)
 		}
 	}

@@ -22,11 +22,9 @@ type Loader struct {
 	// Plugin says that an app with no Application is synced through the plugin.
 	Plugin bool
 	// Input is standard input.
-	Input []byte
-	// Excluded, if set, reports whether a path from the top of a checkout is skipped.
-	Excluded func(name string) bool
-	// Display, if set, names a file of a checkout for people.
-	Display func(home repo.Root, name string) string
+	Input    []byte
+	Excluded Exclusions
+	Naming   Naming
 	// Changed, if set, is the checkout of the change under test, and Base the revision that it is compared with.
 	Changed repo.Root
 	Base    string

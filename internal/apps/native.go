@@ -106,7 +106,8 @@ func (l *Loader) resolveRefs(ctx context.Context, r *rendering, helm *render.Hel
 	lenders := make([]*Tree, len(helm.ValueFiles))
 	for i, entry := range helm.ValueFiles {
 		lender, name, borrowed := r.Spec.Lender(entry)
-		if lenders[i] = chart.Tree; !borrowed {
+		lenders[i] = chart.Tree
+		if !borrowed {
 			continue
 		}
 		top, ok := l.Folder(ctx, lender)
@@ -125,7 +126,8 @@ func (l *Loader) resolveRefs(ctx context.Context, r *rendering, helm *render.Hel
 	entries := make([]render.ValueFile, len(lenders))
 	for i, t := range lenders {
 		name := expand(helm.ValueFiles[i])
-		if entries[i] = (render.ValueFile{Root: t.Root, Path: name}); isURL(name) {
+		entries[i] = (render.ValueFile{Root: t.Root, Path: name})
+		if isURL(name) {
 			continue
 		}
 		file := Place{Tree: t, Name: chart.Name}.join(name)

@@ -88,7 +88,8 @@ func (r *rendering) generate(ctx context.Context, req plugin.Request, source *So
 // readHook returns the plugin's output without the hook, which ends it.
 func (r *rendering) readHook(objs []*unstructured.Unstructured, source *Source) []*unstructured.Unstructured {
 	first := slices.IndexFunc(objs, transform.IsOwnHook)
-	if source.Hook = first >= 0; !source.Hook {
+	source.Hook = first >= 0
+	if !source.Hook {
 		return objs
 	}
 	for _, obj := range objs[first:] {

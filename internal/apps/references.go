@@ -109,7 +109,8 @@ func (in *inputs) kustomization(dir string, k *types.Kustomization) {
 	}
 	// A plugin's settings may name any file that Kustomize may load. It fails for one that is not there.
 	if len(plugins) > 0 && in.tree.snapshot != nil {
-		if in.optional = true; in.unrestricted {
+		in.optional = true
+		if in.unrestricted {
 			dir = "."
 		}
 		in.all(dir)

@@ -121,7 +121,7 @@ func (l *Loader) renderSource(ctx context.Context, r *rendering, source *Source)
 		return &NotSuppliedError{source.Source}
 	case !filepath.IsLocal(dir.Name):
 		return fmt.Errorf("its path %s is outside the repo", dir.Name)
-	case l.Excluded != nil && l.Excluded(dir.Name):
+	case l.Excluded.Has(dir.Name):
 		return nil
 	}
 	var err error

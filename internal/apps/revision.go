@@ -152,7 +152,8 @@ func (r *rendering) note(text string) {
 }
 
 func (r *rendering) substitute(revision, note string) {
-	if r.note(note); !slices.Contains(r.Substituted, revision) {
+	r.note(note)
+	if !slices.Contains(r.Substituted, revision) {
 		r.Substituted = append(r.Substituted, revision)
 	}
 }

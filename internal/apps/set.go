@@ -17,7 +17,8 @@ func (l *Loader) expand(ctx context.Context, set *rendering) {
 		set.Found = append(set.Found, Found{Located: Located{obj, set.At}, Guessed: true})
 	}
 	set.Errs = r.Errs
-	if set.ClustersAssumed = r.Assumed != ""; set.ClustersAssumed {
+	set.ClustersAssumed = r.Assumed != ""
+	if set.ClustersAssumed {
 		set.note(r.Assumed)
 	}
 }

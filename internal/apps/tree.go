@@ -176,13 +176,10 @@ type Place struct {
 
 // File names the place for people.
 func (p Place) File() string {
-	switch {
-	case p.Tree == nil:
+	if p.Tree == nil {
 		return ""
-	case p.Tree.loader.Display == nil:
-		return p.Name
 	}
-	return p.Tree.loader.Display(p.Tree.Home, p.Name)
+	return p.Tree.loader.Naming.of(p.Tree.Home, p.Name)
 }
 
 // Path is where the place is read.

@@ -83,7 +83,8 @@ func expand(set fields, repos *snapshot, clusters *Clusters) (r Result) {
 	e := expander{t, spec, repos, newClusterSource(clusters, set)}
 	for i, generator := range spec.Generators {
 		apps, guessed, err := e.forAnyCluster(generator)
-		if r.Apps, r.Guessed = append(r.Apps, apps...), append(r.Guessed, guessed...); len(r.Apps)+len(r.Guessed) > MaxApps {
+		r.Apps, r.Guessed = append(r.Apps, apps...), append(r.Guessed, guessed...)
+		if len(r.Apps)+len(r.Guessed) > MaxApps {
 			return Result{Errs: []error{errTooMany}}
 		}
 		if err != nil {

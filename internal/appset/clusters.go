@@ -151,7 +151,8 @@ func (e expander) makeUp(selector metav1.LabelSelector) argocd.Cluster {
 					e.likelyNames[value] = true
 				}
 			}
-			if c.Labels[want.Key] = want.Values[0]; e.madeUpName == otherCluster {
+			c.Labels[want.Key] = want.Values[0]
+			if e.madeUpName == otherCluster {
 				c.Labels[want.Key] = want.Values[len(want.Values)-1]
 			} else if slices.Contains(want.Values, e.madeUpName) {
 				c.Labels[want.Key] = e.madeUpName

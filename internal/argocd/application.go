@@ -109,7 +109,8 @@ func Read(obj *unstructured.Unstructured) (Application, error) {
 	switch {
 	case Is(obj, KindApplicationSet):
 		template, _, _ := unstructured.NestedFieldNoCopy(fields, "spec", "template")
-		if fields, _ = template.(map[string]any); fields == nil {
+		fields, _ = template.(map[string]any)
+		if fields == nil {
 			return Application{}, fmt.Errorf("ApplicationSet %s has no spec.template; add one", obj.GetName())
 		}
 	case !Is(obj, KindApplication):

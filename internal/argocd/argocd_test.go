@@ -57,10 +57,9 @@ func TestWrongTypeNamesTheField(t *testing.T) {
 	}
 }
 
-func TestNativeBlockBecomesAParameter(t *testing.T) {
-	got := read(t, KindApplication, `{source: {directory: {}, helm: {valuesObject: {id: 9007199254740993}}}}`).Sources[0].Parameters()
-	want := []Parameter{{Name: "helm", String: new(`{"valuesObject":{"id":9007199254740993}}`)}}
-	if !reflect.DeepEqual(got, want) {
+func TestABlockKeepsLargeIntegers(t *testing.T) {
+	got := read(t, KindApplication, `{source: {helm: {valuesObject: {id: 9007199254740993}}}}`).Sources[0].HelmBlock()
+	if want := (Block{"valuesObject": map[string]any{"id": int64(9007199254740993)}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }

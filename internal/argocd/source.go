@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
@@ -90,26 +89,6 @@ func (s Source) ValueFiles() []string {
 		}
 	}
 	return names
-}
-
-// Parameters returns what makes plugin.Generate render the source: its own parameters if it uses the plugin, and
-// otherwise each native block as the parameter of that name.
-func (s Source) Parameters() []Parameter {
-	if s.UsesPlugin() {
-		return slices.Clone(s.Plugin.Parameters)
-	}
-	var parameters []Parameter
-	for _, native := range []struct {
-		name  string
-		block Block
-	}{{"helm", s.Helm}, {"kustomize", s.Kustomize}, {"directory", s.Directory}} {
-		if len(native.block) > 0 {
-			// A block was decoded from JSON, so it encodes; and JSON is YAML.
-			text, _ := json.Marshal(native.block)
-			parameters = append(parameters, Parameter{Name: native.name, String: new(string(text))})
-		}
-	}
-	return parameters
 }
 
 // History is an Application's status.history, as far as it tells which plugin each sync used.

@@ -29,7 +29,8 @@ func Fix(ctx context.Context, r Report, clearer *clearing.Clearer) (Report, erro
 		if results[i].Outcome == clearing.Cleared && !clearer.DryRun {
 			*w = *w.cleared
 		}
-		switch w.Fix = results[i].Outcome; {
+		w.Fix = results[i].Outcome
+		switch {
 		case w.Fix != clearing.Cleared && w.Fix != clearing.Unchanged:
 		case w.State == finding.Exposed:
 			r.Note(fmt.Sprintf("%s: Git will put the claim back at the next sync, unless replicas is deleted or the plugin adopted first", w.Object))

@@ -74,11 +74,13 @@ func (a Auditor) Run(ctx context.Context) (Report, error) {
 	reading.Go(func() { s.guards = a.Client.Guards(ctx, a.Guards) })
 	autoscalers := s.readAutoscalers(ctx)
 	reading.Wait()
-	if s.readWorkloads(ctx, autoscalers); ctx.Err() != nil {
+	s.readWorkloads(ctx, autoscalers)
+	if ctx.Err() != nil {
 		return Report{}, context.Cause(ctx)
 	}
 	for namespace, resources := range s.refused {
-		if slices.Sort(resources); namespace == "" {
+		slices.Sort(resources)
+		if namespace == "" {
 			s.unread("across namespaces you may not list %s; audit one with -n", strings.Join(resources, ", "))
 		} else {
 			s.unread("namespace %s: you may not list %s", namespace, strings.Join(resources, ", "))
@@ -225,7 +227,8 @@ func (s *scan) refuse(namespace string, resource cluster.Resource) {
 
 func (s *scan) count(objects int) {
 	s.locked(func() {
-		if s.objects += objects; s.Progress != nil {
+		s.objects += objects
+		if s.Progress != nil {
 			s.Progress(s.objects)
 		}
 	})

@@ -62,7 +62,8 @@ func Text(r Report, l Layout) []byte {
 	row := func(cell func(column) string) {
 		cells := make([]string, len(columns))
 		for i, c := range columns {
-			if cells[i] = cmp.Or(cell(c), none); c.title != "FIX" {
+			cells[i] = cmp.Or(cell(c), none)
+			if c.title != "FIX" {
 				cells[i] = strings.Map(printable, cells[i])
 			}
 		}

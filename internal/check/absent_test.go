@@ -80,7 +80,10 @@ func TestWhatWasNotReadDoesNotPass(t *testing.T) {
 			if c.submodule != "" {
 				cause = "submodule"
 				commitSubmodule(t, c.submodule)
-			} else if commit(t); c.hidden != "" {
+			} else {
+				commit(t)
+			}
+			if c.hidden != "" {
 				cause = "sparse"
 				git(t, "sparse-checkout", "set", "--no-cone", "/*", "!"+c.hidden)
 			}

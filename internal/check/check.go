@@ -45,7 +45,8 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 		c.Base = opts.Base
 		c.compareWith(ctx, found.Base, found.Loader)
 	}
-	if c.checkAll(); c.Apps == 0 && len(c.Skipped) == 0 {
+	c.checkAll()
+	if c.Apps == 0 && len(c.Skipped) == 0 {
 		return Report{}, fmt.Errorf("found no Application, chart, kustomization or workload in %s; name a repo, an app's folder, or - for standard input",
 			strings.Join(opts.Paths, ", "))
 	}
@@ -132,7 +133,8 @@ func (c *checker) checkApp(a *discover.App, unread map[apps.Address]bool) {
 	}
 	// A folder or a pipe that only brings Applications is not an app itself.
 	if carrier := a.Object == nil && len(a.Found) > 0 && len(a.Workloads) == 0; a.Rendered() && !carrier {
-		if c.Apps++; a.Object == nil {
+		c.Apps++
+		if a.Object == nil {
 			c.Folders++
 		}
 	}

@@ -148,7 +148,8 @@ func TestClustersGenerator(t *testing.T) {
 	t.Run("Secrets on standard input outrank the repo's", func(t *testing.T) {
 		files{"set.yaml": clusterSet(all, "web"), "web/web.yaml": scaled(2), "clusters.yaml": clusterSecret("old")}.enter(t)
 		r := run(t, options{Paths: []string{".", discover.Stdin}, Input: []byte(clusterSecret("eu"))})
-		if expect(t, r, "replicas-set shop-eu", "replicas-set shop-in-cluster"); len(r.Notes) > 0 {
+		expect(t, r, "replicas-set shop-eu", "replicas-set shop-in-cluster")
+		if len(r.Notes) > 0 {
 			t.Errorf("nothing was assumed, but the notes are %q", r.Notes)
 		}
 	})
@@ -200,7 +201,8 @@ func TestBuildOptionsOfTheRepo(t *testing.T) {
 	}).enter(t)
 	r := run(t, options{})
 	const want = `shop: it and other kustomizations are built with "--enable-helm", the kustomize.buildOptions of cm.yaml; a repo may not choose --helm-command --enable-exec`
-	if expect(t, r, "replicas-set shop"); len(r.Notes) != 1 || r.Notes[0].String() != want {
+	expect(t, r, "replicas-set shop")
+	if len(r.Notes) != 1 || r.Notes[0].String() != want {
 		t.Errorf("got %q", r.Notes)
 	}
 }

@@ -40,7 +40,8 @@ func TestPastALimitTheRestIsStillReported(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			shop(scaled(2), "").with(c.repo).enter(t)
 			r := run(t, options{})
-			if expect(t, r, "replicas-set shop", "?failed bad"); len(r.Skipped) != 1 || !strings.Contains(r.Skipped[0].Message, "over the limit of "+c.want) {
+			expect(t, r, "replicas-set shop", "?failed bad")
+			if len(r.Skipped) != 1 || !strings.Contains(r.Skipped[0].Message, "over the limit of "+c.want) {
 				t.Errorf("got %+v", r.Skipped)
 			}
 		})

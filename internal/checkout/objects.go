@@ -82,7 +82,8 @@ func (r *Repo) start() error {
 	if err != nil {
 		return err
 	}
-	if r.gitDir = strings.TrimSuffix(string(out), "\n"); !filepath.IsAbs(r.gitDir) {
+	r.gitDir = strings.TrimSuffix(string(out), "\n")
+	if !filepath.IsAbs(r.gitDir) {
 		r.gitDir = filepath.Join(r.dir, r.gitDir)
 	}
 	if err := r.prepareFetch(); err != nil {

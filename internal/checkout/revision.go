@@ -46,7 +46,8 @@ func (r *Repo) readRefs() (refs, error) {
 	for line := range strings.Lines(string(out)) {
 		fields := strings.Fields(line)
 		ref, branch := fields[0], branchOf(fields[0])
-		switch found.ids[ref] = fields[1]; {
+		found.ids[ref] = fields[1]
+		switch {
 		case len(fields) > 2 && branch == "HEAD":
 			found.defaults = append(found.defaults, branchOf(fields[2]))
 		case branch != "" && (found.branches[branch] == "" || strings.HasPrefix(ref, remotePrefix+"origin/")):

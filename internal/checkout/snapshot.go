@@ -57,7 +57,8 @@ func (r *Repo) Snapshot(revision string) (*Snapshot, error) {
 	id, err := r.commit(revision)
 	if err != nil {
 		// The empty tree is the usual base of a first push.
-		if id, _ = r.peel(revision, "tree"); id == "" {
+		id, _ = r.peel(revision, "tree")
+		if id == "" {
 			return nil, err
 		}
 	}
@@ -138,7 +139,8 @@ func (s *Snapshot) children(dir string) (map[string]*entry, error) {
 	}
 	if e.children == nil && e.err == nil {
 		e.children, e.err = readFolder(e, dir)
-		if s.entries += len(e.children); s.entries > maxEntries {
+		s.entries += len(e.children)
+		if s.entries > maxEntries {
 			e.children, e.err = nil, fmt.Errorf("%w of %d files in a commit", manifest.ErrLimit, maxEntries)
 		}
 	}

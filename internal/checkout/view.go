@@ -82,7 +82,8 @@ func Resolve(v View, name string) (resolved string, mode fs.FileMode, links []st
 	resolved, mode = ".", fs.ModeDir
 	for parts := strings.Split(name, "/"); len(parts) > 0; {
 		next := path.Join(resolved, parts[0])
-		if parts = parts[1:]; next == ".." {
+		parts = parts[1:]
+		if next == ".." {
 			return "", 0, links, fmt.Errorf("%s is %w", name, repo.ErrOutside)
 		}
 		if mode, err = v.Type(next); err != nil {
@@ -93,7 +94,8 @@ func Resolve(v View, name string) (resolved string, mode fs.FileMode, links []st
 			continue
 		}
 		target, err := v.Readlink(next)
-		switch links = append(links, next); {
+		links = append(links, next)
+		switch {
 		case err != nil:
 			return "", 0, links, err
 		case path.IsAbs(target):

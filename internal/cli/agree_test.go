@@ -78,7 +78,8 @@ func TestCommandsAgree(t *testing.T) {
 			for _, f := range r.Findings {
 				ids = append(ids, f.ID)
 			}
-			if slices.Sort(ids); !slices.Equal(ids, want) || o.status != min(len(ids), 1) && s.Want != "unknown" {
+			slices.Sort(ids)
+			if !slices.Equal(ids, want) || o.status != min(len(ids), 1) && s.Want != "unknown" {
 				t.Errorf("%s found %v, want %v: %+v", command, ids, want, o)
 			}
 			effects[command] = r.effectOn(cmp.Or(s.Workload, "Deployment"))

@@ -56,7 +56,8 @@ func (s apiServer) answer(url string) (any, bool) {
 		}
 		return list, true
 	}
-	if parts = parts[3:]; len(parts) > 2 {
+	parts = parts[3:]
+	if len(parts) > 2 {
 		parts = parts[2:]
 	}
 	items := slices.DeleteFunc(inGroup, func(obj *unstructured.Unstructured) bool { return resourceOf(obj) != parts[0] })

@@ -79,7 +79,8 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	c.opts.Progress = func(done, found int) { progress.show("Rendered %d of %d", done, found) }
 	c.opts.Adoption = adoptionAdvice(cmd.Flags(), c.opts.Guards)
 	result, err := check.Run(cmd.Context(), c.opts)
-	if progress.erase(); err != nil {
+	progress.erase()
+	if err != nil {
 		return err
 	}
 	if err := deliver(c.Process, c.report, result, nil); err != nil {

@@ -21,7 +21,8 @@ func (d *claimedDeployment) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer d.mu.Unlock()
 	w.Header().Set("Content-Type", "application/json")
 	if r.Method == http.MethodPatch {
-		if d.patches = append(d.patches, r.URL.RawQuery); len(d.patches) <= len(d.statuses) {
+		d.patches = append(d.patches, r.URL.RawQuery)
+		if len(d.patches) <= len(d.statuses) {
 			w.WriteHeader(d.statuses[len(d.patches)-1])
 			return
 		}

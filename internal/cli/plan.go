@@ -77,7 +77,8 @@ func (o *planOptions) run(ctx context.Context, p Process, path string) error {
 	if err != nil {
 		return fmt.Errorf("reading the cluster at %s: %w", client.Host, err)
 	}
-	if loader.Request.KubeVersion = cmp.Or(loader.Request.KubeVersion, capabilities.KubeVersion); len(loader.Request.APIVersions) == 0 {
+	loader.Request.KubeVersion = cmp.Or(loader.Request.KubeVersion, capabilities.KubeVersion)
+	if len(loader.Request.APIVersions) == 0 {
 		loader.Request.APIVersions = capabilities.APIVersions
 	}
 	d, out, err := o.load(ctx, loader, hub, path, client.Namespace)

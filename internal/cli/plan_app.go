@@ -117,7 +117,8 @@ func (o *planOptions) application(ctx context.Context, loader *apps.Loader, hub 
 		return apps.Definition{}, err
 	}
 	at, err := locate(ctx, loader, o.app)
-	if at.Line = obj.Line; err != nil || !filepath.IsLocal(at.Name) {
+	at.Line = obj.Line
+	if err != nil || !filepath.IsLocal(at.Name) {
 		at = apps.Place{}
 	}
 	d, err := apps.Define(apps.Located{Object: obj.Unstructured, At: at})
@@ -146,7 +147,8 @@ func applicationIn(path, name string) (_ manifest.Object, shared bool, _ error) 
 	}
 	var names []string
 	for _, obj := range objs {
-		if names = append(names, obj.GetName()); len(objs) == 1 || obj.GetName() == name {
+		names = append(names, obj.GetName())
+		if len(objs) == 1 || obj.GetName() == name {
 			return obj, len(objs) > 1, nil
 		}
 	}

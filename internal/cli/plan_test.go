@@ -22,7 +22,8 @@ func runLive(t *testing.T, stdin string, args ...string) (status int, stdout, st
 		w.Header().Set("Content-Type", "application/json")
 		switch {
 		case r.Method != http.MethodGet:
-			if written.Add(1); r.URL.Query().Get("dryRun") != "All" {
+			written.Add(1)
+			if r.URL.Query().Get("dryRun") != "All" {
 				t.Errorf("%s %s is no dry run", r.Method, r.URL)
 			}
 			fmt.Fprint(w, `{"spec": {"replicas": 3}}`)
@@ -80,7 +81,7 @@ func TestPlanAndAuditRefuseBadInput(t *testing.T) {
 	}
 	one := []string{"shop"}
 	for want, args := range map[string][]string{
-		`"yaml" is not a format`:        {"plan", "-o", "yaml"},
+		`"yaml" is not a format`:       {"plan", "-o", "yaml"},
 		"use text, json, sarif":        {"audit", "-o", "yaml"},
 		"--dry-run needs --fix":        {"audit", "--dry-run"},
 		"the selector is not valid":    {"audit", "-l", "a in"},

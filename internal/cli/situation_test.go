@@ -76,7 +76,8 @@ func patched(t *testing.T, text string, patches ...json.RawMessage) *unstructure
 	t.Helper()
 	data, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(text, "\t", " ")))
 	for _, patch := range patches {
-		if must(t, err); patch != nil {
+		must(t, err)
+		if patch != nil {
 			data, err = jsonpatch.MergePatch(data, patch)
 		}
 	}
@@ -291,7 +292,8 @@ func readSituation(t *testing.T, name string) (s situation) {
 // eachFile runs a subtest for each file of a folder of testdata, by its name without the extension.
 func eachFile(t *testing.T, folder string, test func(t *testing.T, name string)) {
 	entries, err := os.ReadDir(filepath.Join(testdata, folder))
-	if must(t, err); len(entries) == 0 {
+	must(t, err)
+	if len(entries) == 0 {
 		t.Fatalf("testdata/%s is empty", folder)
 	}
 	for _, entry := range entries {

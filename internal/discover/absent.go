@@ -33,7 +33,7 @@ func (g *ground) listAbsent(inv *Inventory, listed map[absentFile]bool, when str
 		hidden := map[finding.Reason][]*checkout.AbsentError{}
 		for _, absent := range t.Absent() {
 			isData := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(absent.Name))
-			if listed[absentFile{t.Home, absent.Name}] || g.layout.excluded(absent.Name) || !isData && absent.Cause != checkout.Submodule {
+			if listed[absentFile{t.Home, absent.Name}] || g.layout.excluded.Has(absent.Name) || !isData && absent.Cause != checkout.Submodule {
 				continue
 			}
 			listed[absentFile{t.Home, absent.Name}] = true

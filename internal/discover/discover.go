@@ -85,7 +85,7 @@ func (r *Result) find(ctx context.Context, opts Options) error {
 	newLoader := func() *apps.Loader {
 		loader := &apps.Loader{
 			Repos: l.repos, Request: opts.Source, Plugin: opts.Plugin, Input: input,
-			Excluded: l.excluded, Display: l.display, Changed: l.first, Base: opts.Base,
+			Excluded: l.excluded, Naming: l.naming, Changed: l.first, Base: opts.Base,
 		}
 		r.closers = append(r.closers, loader.Close)
 		return loader

@@ -70,7 +70,7 @@ type scanned struct {
 // appsChart is the Argo project's chart that makes Applications of its values.
 const appsChart = "argocd-apps"
 
-func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
+func newIndex(t *apps.Tree, files []string, excluded apps.Exclusions) *index {
 	ix := &index{
 		builds: nameSet{}, charts: nameSet{}, kustomizations: nameSet{}, uses: map[string][]string{}, usedBy: map[string][]string{},
 		valuesIn: map[string][]*valuesFile{}, autoscalerOf: map[string]*scanned{},
@@ -79,10 +79,10 @@ func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
 	charts, others := ix.charts, nameSet{}
 	for _, name := range files {
 		isData := slices.Contains(manifestExtensions, extension(name)) || slices.Contains(templateExtensions, extension(name))
-		if (isData || kustomize.IsKustomization(path.Base(name))) && !excluded(name) {
+		if (isData || kustomize.IsKustomization(path.Base(name))) && !excluded.Has(name) {
 			ix.files = append(ix.files, scanned{name: name})
 			charts[path.Dir(name)] = charts[path.Dir(name)] || path.Base(name) == "Chart.yaml"
-		} else if !excluded(name) {
+		} else if !excluded.Has(name) {
 			others[name] = true
 		}
 	}
@@ -101,7 +101,8 @@ func newIndex(t *apps.Tree, files []string, excluded func(string) bool) *index {
 			link(dir, f.name)
 			for _, used := range f.uses {
 				// A kustomization takes a file of any name.
-				if used = path.Join(dir, used); others[used] {
+				used = path.Join(dir, used)
+				if others[used] {
 					others[used], ix.files = false, append(ix.files, scanned{name: used})
 					ix.files[len(ix.files)-1].scan(t, false)
 				}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gobwas/glob"
-
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/checkout"
 	"github.com/hpa-handover/hpa-handover/internal/render"
@@ -18,15 +16,13 @@ import (
 
 // layout is where the user's folders are. The work tree and the base revision share it.
 type layout struct {
-	cwd repo.Root
-	// relative is set when the user named the first path from the working directory.
-	relative bool
+	naming apps.Naming
 	// first is the checkout of the first path, or else of the working directory.
-	first   repo.Root
-	paths   []userPath
-	stdin   bool
-	repos   apps.Repos
-	exclude []glob.Glob
+	first    repo.Root
+	paths    []userPath
+	stdin    bool
+	repos    apps.Repos
+	excluded apps.Exclusions
 }
 
 // userPath is a PATH, named from the top of its checkout.
@@ -40,16 +36,9 @@ func newLayout(ctx context.Context, opts Options) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{cwd: cwd, relative: !filepath.IsAbs(opts.Paths[0]), repos: opts.Repos.Clone()}
-	for _, pattern := range opts.Exclude {
-		clean := filepath.ToSlash(filepath.Clean(pattern))
-		for _, text := range []string{clean, clean + "/*"} {
-			compiled, err := glob.Compile(text)
-			if err != nil {
-				return nil, fmt.Errorf("--exclude %q is not a glob: %w", pattern, err)
-			}
-			l.exclude = append(l.exclude, compiled)
-		}
+	l := &layout{naming: apps.Naming{From: cwd, Relative: !filepath.IsAbs(opts.Paths[0])}, repos: opts.Repos.Clone()}
+	if l.excluded, err = apps.ParseExclusions(opts.Exclude); err != nil {
+		return nil, err
 	}
 	var homes []repo.Root
 	seen := map[userPath]bool{}
@@ -114,19 +103,6 @@ func locate(path string, opts Options) (userPath, error) {
 		return userPath{}, fmt.Errorf("%s is outside %s; name a path inside it, or set --repo-root", path, top)
 	}
 	return userPath{home, home.Name(abs)}, nil
-}
-
-func (l *layout) excluded(name string) bool {
-	return slices.ContainsFunc(l.exclude, func(g glob.Glob) bool { return g.Match(name) })
-}
-
-// display names a file from the working directory, unless the user went to an unrelated checkout by its full path.
-func (l *layout) display(home repo.Root, name string) string {
-	abs := filepath.Join(string(home), name)
-	if l.relative || l.cwd.Holds(abs) || home.Holds(string(l.cwd)) {
-		return l.cwd.Name(abs)
-	}
-	return filepath.ToSlash(abs)
 }
 
 // within reports whether name is dir, or below it. Both are clean, and from the same top.

@@ -33,7 +33,8 @@ func newScopeLookup(scopes []*scope, indexes map[*apps.Tree]*index) scopeLookup 
 		l.at[sc.Place] = sc
 		for p := range upwards(sc.Place) {
 			// A build may read any file in its folder.
-			if l.leading[p] = true; p.Name != "." && indexes[p.Tree].builds[p.Name] {
+			l.leading[p] = true
+			if p.Name != "." && indexes[p.Tree].builds[p.Name] {
 				l.fedBy[p] = append(l.fedBy[p], sc)
 			}
 		}

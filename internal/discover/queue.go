@@ -166,7 +166,7 @@ func (q *queue) addChildren(ctx context.Context, n *node) {
 // add takes one of Argo CD's objects, and skips any other.
 func (q *queue) add(ctx context.Context, o apps.Located, parent *node, from origin) {
 	switch {
-	case o.At.Tree != nil && q.layout.excluded(o.At.Name):
+	case o.At.Tree != nil && q.layout.excluded.Has(o.At.Name):
 	case argocd.Is(o.Object, argocd.KindApplication), argocd.Is(o.Object, argocd.KindApplicationSet):
 		q.addApp(ctx, o, parent, from)
 	default:

@@ -2,7 +2,6 @@ package discover
 
 import (
 	"bytes"
-	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
@@ -73,11 +72,24 @@ func hasWrongKind(obj manifest.Object) bool {
 // isPatch reports whether an Application or a set lacks, at any depth, what every whole one has. A wrong indent
 // leaves the keys in the object, so that still fails.
 func isPatch(obj *unstructured.Unstructured) bool {
-	// The object was decoded from JSON or YAML, so it encodes.
-	text, _ := json.Marshal(obj.Object)
+	has := func(keys ...string) bool { return hasKey(obj.Object, keys) }
 	if argocd.Is(obj, argocd.KindApplicationSet) {
-		return !has(text, `"generator`) || !has(text, `"template"`)
+		return !has("generators", "generator") || !has("template")
 	}
-	hasSource := has(text, `"repoURL"`) && (has(text, `"path"`) || has(text, `"chart"`))
-	return argocd.Is(obj, argocd.KindApplication) && !has(text, `"destination"`) && !hasSource
+	return argocd.Is(obj, argocd.KindApplication) && !has("destination") && (!has("repoURL") || !has("path", "chart"))
+}
+
+// hasKey looks for one of the keys at any depth.
+func hasKey(value any, keys []string) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return hasKey(item, keys) })
+	case map[string]any:
+		for key, item := range value {
+			if slices.Contains(keys, key) || hasKey(item, keys) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -72,7 +72,8 @@ func (q *queue) reach(ctx context.Context, t *apps.Tree) (reached, unrendered na
 
 func below(name string, dirs nameSet) bool {
 	for name != "." {
-		if name = path.Dir(name); dirs[name] {
+		name = path.Dir(name)
+		if dirs[name] {
 			return true
 		}
 	}

@@ -74,7 +74,8 @@ func (r *jqRunner) run(expression string, object []byte) (bool, error) {
 	time.AfterFunc(time.Second, child.KeepWorkers())
 	start := time.Now()
 	out, err := child.Call(ctx, jqJob, jqInput{expression, object})
-	if r.spent += time.Since(start); err != nil {
+	r.spent += time.Since(start)
+	if err != nil {
 		if _, crashed := errors.AsType[*child.Failure](err); crashed {
 			err = fmt.Errorf("jq crashed: %.200s", err.Error())
 		}

@@ -66,7 +66,8 @@ func splitYAML(docs []document, data []byte, line int) []document {
 	start, startLine, offset := 0, line, 0
 	for text := range bytes.Lines(data) {
 		if rest, ok := bytes.CutPrefix(text, []byte("---")); ok {
-			if rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] != '#' {
+			rest = bytes.TrimSpace(rest)
+			if len(rest) > 0 && rest[0] != '#' {
 				return append(docs, document{line: line, err: errors.New("only a comment may follow ---: move the rest to the next line")})
 			}
 			if len(docs) >= maxDocuments {
@@ -89,7 +90,8 @@ func splitYAML(docs []document, data []byte, line int) []document {
 func (d document) contentLine() int {
 	line := d.line
 	for text := range bytes.Lines(d.text) {
-		if text = bytes.TrimSpace(text); len(text) > 0 && text[0] != '#' && !bytes.HasPrefix(text, []byte("---")) {
+		text = bytes.TrimSpace(text)
+		if len(text) > 0 && text[0] != '#' && !bytes.HasPrefix(text, []byte("---")) {
 			return line
 		}
 		line++

@@ -15,7 +15,8 @@ type converter struct {
 }
 
 func (c *converter) convert(value any, depth int) (any, error) {
-	if c.values--; c.values < 0 {
+	c.values--
+	if c.values < 0 {
 		return nil, errValues
 	}
 	if depth > MaxDepth {
@@ -24,7 +25,8 @@ func (c *converter) convert(value any, depth int) (any, error) {
 	var err error
 	switch v := value.(type) {
 	case string:
-		if c.bytes -= int64(len(v)); c.bytes < 0 {
+		c.bytes -= int64(len(v))
+		if c.bytes < 0 {
 			return nil, errExpansion
 		}
 		if !utf8.ValidString(v) {
@@ -70,7 +72,8 @@ func (c *converter) convertMapping(mapping map[any]any, depth int) (map[string]a
 		if err != nil {
 			return nil, err
 		}
-		if c.bytes -= int64(len(name)); c.bytes < 0 {
+		c.bytes -= int64(len(name))
+		if c.bytes < 0 {
 			return nil, errExpansion
 		}
 		if fields[name], err = c.convert(item, depth+1); err != nil {

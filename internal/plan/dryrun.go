@@ -87,7 +87,8 @@ func withCount(manifest *unstructured.Unstructured, count predict.GitCount) *uns
 	fields, spec := maps.Clone(manifest.Object), map[string]any{}
 	maps.Copy(spec, before)
 	fields["spec"] = spec
-	if delete(spec, "replicas"); count.Present() {
+	delete(spec, "replicas")
+	if count.Present() {
 		spec["replicas"] = count.Value
 	}
 	return &unstructured.Unstructured{Object: fields}

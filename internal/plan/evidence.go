@@ -77,7 +77,8 @@ func (p Planner) situation(ctx context.Context, w *apps.Workload, live liveObjec
 	if p.Plugin != nil {
 		usesPlugin = *p.Plugin
 	}
-	if s.Plugin = (predict.Plugin{}); usesPlugin {
+	s.Plugin = (predict.Plugin{})
+	if usesPlugin {
 		s.Plugin = evidence.Plugin(w)
 		s.Plugin.FirstSync = p.FirstSync || !w.Source.UsesPlugin
 	}

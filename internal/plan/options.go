@@ -74,7 +74,8 @@ func (p *workloadPlan) option(ctx context.Context, method argocd.Method) Option 
 	without := with.WithoutPlugin()
 	if !with.Plugin.Used {
 		with.Plugin = evidence.Plugin(p.source)
-		if with.Plugin.FirstSync = true; with.Plugin.HandedOver {
+		with.Plugin.FirstSync = true
+		if with.Plugin.HandedOver {
 			// Adopting the plugin drops the rule for the workloads that it hands over.
 			with.Ignored = argocd.Ignored{}
 		}

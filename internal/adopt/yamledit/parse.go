@@ -34,7 +34,8 @@ func Parse(data []byte) ([]*Node, error) {
 		if !isOmitted(root.syntax) {
 			s.passMarkers()
 		}
-		if s.value(root); s.lost != nil {
+		s.value(root)
+		if s.lost != nil {
 			return nil, fmt.Errorf("line %d is YAML of a form that cannot be edited; write it more plainly", s.lost.Line)
 		}
 		docs = append(docs, root)

@@ -27,7 +27,8 @@ type text struct {
 }
 
 func (t text) paint(style, s string) string {
-	if s = OneLine(s); t.Colour {
+	s = OneLine(s)
+	if t.Colour {
 		return "\x1b[" + style + "m" + s + "\x1b[0m"
 	}
 	return s
@@ -37,7 +38,8 @@ func (t text) line(parts ...string) { t.out.WriteString(strings.Join(parts, " ")
 
 // wrapped breaks lines only on a terminal: in a pipe, a whole line is what grep needs.
 func (t text) wrapped(lead, s string) {
-	if s = OneLine(s); t.Width > len(lead) {
+	s = OneLine(s)
+	if t.Width > len(lead) {
 		s = strings.ReplaceAll(Lines(wordwrap.WrapString(s, uint(t.Width-len(lead)))), "\n", "\n"+strings.Repeat(" ", len(lead)))
 	}
 	t.line(lead + s)
@@ -125,7 +127,8 @@ func Findings(findings []finding.Finding, terminal Terminal) []byte {
 			if f.Severity != severity {
 				continue
 			}
-			if seen[f.ID]++; seen[f.ID] <= shown {
+			seen[f.ID]++
+			if seen[f.ID] <= shown {
 				entries = append(entries, entry{Finding: f})
 			}
 		}
