@@ -9,11 +9,8 @@ import (
 
 // gateReport is the exit status and the findings of check, plan or audit.
 type gateReport struct {
-	status   int
-	Findings []struct {
-		ID     string
-		Object struct{ Name string }
-	}
+	liveReport
+	status int
 }
 
 // changePlan is what plan says of a change.

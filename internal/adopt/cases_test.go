@@ -17,6 +17,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/cli"
 	"github.com/hpa-handover/hpa-handover/internal/ignore"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 	"github.com/hpa-handover/hpa-handover/plugin"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
@@ -121,7 +122,7 @@ func writeAndCompare(t *testing.T, name string, preview outcome, args ...string)
 	t.Helper()
 	before := read(name)
 	if preview.stdout != "" {
-		git(t, preview.stdout, "apply", "--whitespace=nowarn")
+		testrepo.GitWithInput(t, preview.stdout, "apply", "--whitespace=nowarn")
 	}
 	patched := read(name)
 	write(t, name, before)

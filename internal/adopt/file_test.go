@@ -2,13 +2,13 @@ package adopt_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/hpa-handover/hpa-handover/internal/adopt"
 	"github.com/hpa-handover/hpa-handover/internal/cli"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 )
 
 const plainApp = `apiVersion: argoproj.io/v1alpha1
@@ -21,16 +21,6 @@ spec:
 `
 
 const adoptedApp = plainApp + "    plugin:\n      name: hpa-handover\n"
-
-func git(t *testing.T, stdin string, args ...string) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "git", args...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
-	cmd.Stdin = strings.NewReader(stdin)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("git %s: %v: %s\n%s", args[0], err, out, stdin)
-	}
-}
 
 func check(t *testing.T, errs ...error) {
 	t.Helper()
@@ -73,8 +63,8 @@ func TestWriteKeepsAnEditMadeMeanwhile(t *testing.T) {
 func TestOwnCheckoutIsRendered(t *testing.T) {
 	t.Chdir(t.TempDir())
 	check(t, os.CopyFS("web", os.DirFS(filepath.Join(repo, "web"))), os.Mkdir("apps", 0o755))
-	git(t, "", "init", "--quiet")
-	git(t, "", "remote", "add", "origin", "git@git.example.com:shop")
+	testrepo.Git(t, "init", "--quiet")
+	testrepo.Git(t, "remote", "add", "origin", "git@git.example.com:shop")
 	t.Chdir("apps")
 	for _, name := range []string{"my shop.yaml", `"shop".yaml`, "café.yaml"} {
 		write(t, name, plainApp)
@@ -82,7 +72,7 @@ func TestOwnCheckoutIsRendered(t *testing.T) {
 		if !strings.Contains(got.stderr, "Deployment.apps/web: handed over") {
 			t.Errorf("got %+v", got)
 		}
-		git(t, got.stdout, "apply")
+		testrepo.GitWithInput(t, got.stdout, "apply")
 		if read(name) != adoptedApp {
 			t.Errorf("the diff made %s into\n%s", name, read(name))
 		}

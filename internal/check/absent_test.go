@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 )
 
 const (
@@ -24,12 +26,12 @@ func symlink(t *testing.T, target, name string) {
 // commitSubmodule leaves the empty folder that a clone without its submodules has.
 func commitSubmodule(t *testing.T, dir string) {
 	t.Helper()
-	git(t, "add", "--all")
+	testrepo.Git(t, "add", "--all")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	git(t, "update-index", "--add", "--cacheinfo", "160000,"+lfsID[:40]+","+dir)
-	git(t, "commit", "--quiet", "--message=submodule")
+	testrepo.Git(t, "update-index", "--add", "--cacheinfo", "160000,"+lfsID[:40]+","+dir)
+	testrepo.Git(t, "commit", "--quiet", "--message=submodule")
 }
 
 func expectCause(t *testing.T, r Report, cause string) {
@@ -85,7 +87,7 @@ func TestWhatWasNotReadDoesNotPass(t *testing.T) {
 			}
 			if c.hidden != "" {
 				cause = "sparse"
-				git(t, "sparse-checkout", "set", "--no-cone", "/*", "!"+c.hidden)
+				testrepo.Git(t, "sparse-checkout", "set", "--no-cone", "/*", "!"+c.hidden)
 			}
 			if c.want == nil {
 				c.want = []string{"?failed shop"}
@@ -105,7 +107,7 @@ func TestWhatOnlyTheBaseLacksDoesNotPass(t *testing.T) {
 	t.Run("a submodule", func(t *testing.T) {
 		files{"argocd/shop.yaml": application("shop", "shop")}.enter(t)
 		commitSubmodule(t, "shop")
-		git(t, "rm", "--quiet", "--cached", "shop")
+		testrepo.Git(t, "rm", "--quiet", "--cached", "shop")
 		shop(scaled(-1), "").write(t, ".")
 		r := run(t, options{Base: "HEAD", OnlyNew: true})
 		expect(t, r, "?failed shop")
@@ -126,19 +128,19 @@ func TestWhatOnlyTheBaseLacksDoesNotPass(t *testing.T) {
 
 func TestBaseOfASubmodule(t *testing.T) {
 	shop(scaled(2), "").enter(t)
-	git(t, "-C", "shop", "init", "--quiet")
-	git(t, "-C", "shop", "add", "--all")
-	git(t, "-C", "shop", "commit", "--quiet", "--message=first")
+	testrepo.Git(t, "-C", "shop", "init", "--quiet")
+	testrepo.Git(t, "-C", "shop", "add", "--all")
+	testrepo.Git(t, "-C", "shop", "commit", "--quiet", "--message=first")
 	commit(t)
 	shop(scaled(-1), "").write(t, ".")
-	git(t, "-C", "shop", "commit", "--quiet", "--all", "--message=second")
+	testrepo.Git(t, "-C", "shop", "commit", "--quiet", "--all", "--message=second")
 	expect(t, run(t, options{Base: "HEAD"}), "replicas-deleted shop")
 }
 
 func TestBaseMayBeTheEmptyTree(t *testing.T) {
 	shop(scaled(-1), "").enter(t)
 	commit(t)
-	expect(t, run(t, options{Base: strings.TrimSpace(git(t, "hash-object", "-t", "tree", os.DevNull))}), "starts-at-one shop")
+	expect(t, run(t, options{Base: strings.TrimSpace(testrepo.Git(t, "hash-object", "-t", "tree", os.DevNull))}), "starts-at-one shop")
 }
 
 // checksums lists every file of the working directory, those of Git too.
@@ -165,14 +167,14 @@ func TestBaseInAPartialClone(t *testing.T) {
 			commit(t)
 			version(-1).write(t, ".")
 			commit(t)
-			git(t, "config", "uploadpack.allowFilter", "true")
+			testrepo.Git(t, "config", "uploadpack.allowFilter", "true")
 			remote, _ := os.Getwd()
 			log, temporary := filepath.Join(t.TempDir(), "log"), t.TempDir()
 			t.Chdir(t.TempDir())
-			git(t, "clone", "--quiet", "--filter="+filter, "file://"+remote, ".")
-			git(t, "remote", "add", "upstream", repoURL)
-			git(t, "config", "remote.origin.uploadpack", "echo fetch >>'"+log+"'; git-upload-pack")
-			git(t, "config", "filter.spy.smudge", "echo filter >>'"+log+"'")
+			testrepo.Git(t, "clone", "--quiet", "--filter="+filter, "file://"+remote, ".")
+			testrepo.Git(t, "remote", "add", "upstream", repoURL)
+			testrepo.Git(t, "config", "remote.origin.uploadpack", "echo fetch >>'"+log+"'; git-upload-pack")
+			testrepo.Git(t, "config", "filter.spy.smudge", "echo filter >>'"+log+"'")
 			for _, hook := range []string{"reference-transaction", "post-checkout", "post-index-change"} {
 				files{".git/hooks/" + hook: "#!/bin/sh\necho hook >>'" + log + "'\n"}.write(t, ".")
 				if err := os.Chmod(".git/hooks/"+hook, 0o700); err != nil {
@@ -190,7 +192,7 @@ func TestBaseInAPartialClone(t *testing.T) {
 				t.Errorf("the clone changed, or temporary files are left: %v", left)
 			}
 
-			git(t, "remote", "set-url", "origin", "file://"+filepath.Join(remote, "gone"))
+			testrepo.Git(t, "remote", "set-url", "origin", "file://"+filepath.Join(remote, "gone"))
 			if _, err := Run(t.Context(), options{Paths: []string{"."}, Base: "HEAD~1"}.convert()); err == nil || !strings.Contains(err.Error(), "partial clone") {
 				t.Errorf("with no remote: got %v, want an error about the partial clone", err)
 			}
@@ -204,13 +206,13 @@ func TestBaseInASparsePartialClone(t *testing.T) {
 	commit(t)
 	shop(scaled(-1), "").write(t, ".")
 	commit(t)
-	git(t, "config", "uploadpack.allowFilter", "true")
+	testrepo.Git(t, "config", "uploadpack.allowFilter", "true")
 	remote, _ := os.Getwd()
 	t.Chdir(t.TempDir())
-	git(t, "clone", "--quiet", "--no-checkout", "--filter=blob:none", "file://"+remote, ".")
-	git(t, "sparse-checkout", "set", "--no-cone", "/shop/", "/argocd/")
-	git(t, "checkout", "--quiet")
-	git(t, "remote", "add", "upstream", repoURL)
+	testrepo.Git(t, "clone", "--quiet", "--no-checkout", "--filter=blob:none", "file://"+remote, ".")
+	testrepo.Git(t, "sparse-checkout", "set", "--no-cone", "/shop/", "/argocd/")
+	testrepo.Git(t, "checkout", "--quiet")
+	testrepo.Git(t, "remote", "add", "upstream", repoURL)
 	before := checksums(t)
 	expect(t, run(t, options{Base: "HEAD~1"}), "replicas-deleted shop", "?failed .")
 	expect(t, run(t, options{Base: "HEAD~1", Exclude: []string{"other"}}), "replicas-deleted shop")

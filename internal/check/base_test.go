@@ -6,13 +6,14 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/discover"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
 func commit(t *testing.T) {
 	t.Helper()
-	git(t, "add", "--all")
-	git(t, "commit", "--quiet", "--message=base")
+	testrepo.Git(t, "add", "--all")
+	testrepo.Git(t, "commit", "--quiet", "--message=base")
 }
 
 func TestBase(t *testing.T) {
@@ -77,14 +78,14 @@ func TestBase(t *testing.T) {
 			c.before.enter(t)
 			commit(t)
 			c.after.write(t, ".")
-			status := git(t, "status", "--porcelain", "--ignored")
+			status := testrepo.Git(t, "status", "--porcelain", "--ignored")
 			r := run(t, options{Base: "HEAD", Guards: predict.Guards{Keep: c.keepGuard}})
 			if c.want == "" {
 				expect(t, r)
 			} else {
 				expect(t, r, c.want)
 			}
-			if now := git(t, "status", "--porcelain", "--ignored"); now != status {
+			if now := testrepo.Git(t, "status", "--porcelain", "--ignored"); now != status {
 				t.Errorf("the work tree changed from %q to %q", status, now)
 			}
 		})
@@ -134,8 +135,8 @@ func TestBadBase(t *testing.T) {
 
 func TestOnlyNewReportsAFallThatGrows(t *testing.T) {
 	shop(scaled(2), "").enter(t)
-	git(t, "add", "--all")
-	git(t, "commit", "--quiet", "--message=base")
+	testrepo.Git(t, "add", "--all")
+	testrepo.Git(t, "commit", "--quiet", "--message=base")
 	for most, want := range map[string][]string{"40": {"replicas-set shop"}, "5": nil} {
 		shop(strings.Replace(scaled(2), "10", most, 1), "").write(t, ".")
 		expect(t, run(t, options{Base: "HEAD", OnlyNew: true}), want...)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
@@ -199,7 +200,7 @@ func TestSymlinkOutOfTheRepoIsNotRead(t *testing.T) {
 
 func TestAnotherCloneInsideIsLeftOut(t *testing.T) {
 	shop(scaled(-1), "").with(files{"tool/app.yaml": application("example", "gone")}).enter(t)
-	git(t, "init", "--quiet", "tool")
+	testrepo.Git(t, "init", "--quiet", "tool")
 	expect(t, run(t, options{}))
 }
 

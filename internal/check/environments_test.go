@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hpa-handover/hpa-handover/internal/discover"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 )
 
 // survey is a repo, the PATH to check in it, and what expect must see.
@@ -75,8 +76,8 @@ func TestRootChartWithEnvironments(t *testing.T) {
 
 func TestEnvironmentKeepsItsPastUnderANewName(t *testing.T) {
 	rootChart().with(files{"root/values-prod.yaml": "env: prod"}).enter(t)
-	git(t, "add", "--all")
-	git(t, "commit", "--quiet", "--message=base")
+	testrepo.Git(t, "add", "--all")
+	testrepo.Git(t, "commit", "--quiet", "--message=base")
 	files{"root/values-prod.yaml": "", "root/values-production.yaml": "env: prod", "web/values-prod.yaml": "autoscaling: true"}.write(t, ".")
 	expect(t, run(t, options{Base: "HEAD", OnlyNew: true}), "replicas-deleted shop")
 }

@@ -3,9 +3,6 @@ package check
 import (
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +10,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/apps"
 	"github.com/hpa-handover/hpa-handover/internal/discover"
 	"github.com/hpa-handover/hpa-handover/internal/predict"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 	"github.com/hpa-handover/hpa-handover/plugin"
 )
 
@@ -88,40 +86,15 @@ func (f files) with(more files) files {
 	return merged
 }
 
-func (f files) write(t testing.TB, dir string) {
-	t.Helper()
-	for name, text := range f {
-		path := filepath.Join(dir, name)
-		err := os.MkdirAll(filepath.Dir(path), 0o700)
-		if err == nil && text == "" {
-			err = os.Remove(path)
-		} else if err == nil {
-			err = os.WriteFile(path, []byte(text), 0o600)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
-func git(t testing.TB, args ...string) string {
-	t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	cmd.Env = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("git %s: %v: %s", args, err, out)
-	}
-	return string(out)
-}
-
 // enter makes the files a checkout, whose remote is spelt unlike repoURL, and the working directory.
 func (f files) enter(t testing.TB) {
 	t.Helper()
-	t.Chdir(t.TempDir())
-	f.write(t, ".")
-	git(t, "init", "--quiet")
-	git(t, "remote", "add", "origin", "git@git.example.com:acme/gitops")
+	testrepo.Enter(t, "git@git.example.com:acme/gitops", f)
+}
+
+func (f files) write(t testing.TB, dir string) {
+	t.Helper()
+	testrepo.Write(t, dir, f)
 }
 
 // options are those of the command, in one flat struct.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hpa-handover/hpa-handover/internal/apps"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 )
 
 func pinnedShop(revision string) files {
@@ -21,19 +22,19 @@ func enterHistory(t *testing.T) {
 		t.Setenv(name, "")
 	}
 	files{"shop/web.yaml": scaled(2)}.enter(t)
-	git(t, "switch", "--quiet", "--create", "feature")
+	testrepo.Git(t, "switch", "--quiet", "--create", "feature")
 	commit(t)
-	git(t, "tag", "--annotate", "--message=first", "v1.0.0")
-	git(t, "branch", "old")
+	testrepo.Git(t, "tag", "--annotate", "--message=first", "v1.0.0")
+	testrepo.Git(t, "branch", "old")
 	for _, branch := range []string{"trunk", "release"} {
-		git(t, "update-ref", "refs/remotes/origin/"+branch, "HEAD")
+		testrepo.Git(t, "update-ref", "refs/remotes/origin/"+branch, "HEAD")
 	}
-	git(t, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
+	testrepo.Git(t, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
 	files{"shop/web.yaml": scaled(-1)}.write(t, ".")
 	commit(t)
-	git(t, "tag", "v1.1.0")
-	git(t, "commit", "--quiet", "--allow-empty", "--message=head")
-	git(t, "tag", "v2.0.0")
+	testrepo.Git(t, "tag", "v1.1.0")
+	testrepo.Git(t, "commit", "--quiet", "--allow-empty", "--message=head")
+	testrepo.Git(t, "tag", "v2.0.0")
 	files{"shop/more.yaml": hpa("edited", "nothing")}.write(t, ".")
 }
 
@@ -47,7 +48,7 @@ func expectNote(t *testing.T, r Report, want string) {
 func TestTargetRevision(t *testing.T) {
 	enterHistory(t)
 	const first, workTree, fromCommit = "replicas-set shop", "missing-target shop", "was rendered from commit"
-	id := strings.TrimSpace(git(t, "rev-parse", "old"))
+	id := strings.TrimSpace(testrepo.Git(t, "rev-parse", "old"))
 	for _, c := range []struct {
 		revision, want, note, variable string
 		git                            []string
@@ -79,7 +80,7 @@ func TestTargetRevision(t *testing.T) {
 				t.Setenv(c.variable, c.revision)
 			}
 			if c.git != nil {
-				git(t, c.git...)
+				testrepo.Git(t, c.git...)
 			}
 			pinnedShop(c.revision).write(t, ".")
 			r := run(t, options{Paths: []string{"shop/web.yaml"}})
@@ -115,16 +116,16 @@ func TestPinMoves(t *testing.T) {
 func TestBranchOfTheChangeMeansTheWorkTree(t *testing.T) {
 	pinnedShop("release").with(files{"shop/web.yaml": scaled(2)}).enter(t)
 	commit(t)
-	git(t, "update-ref", "refs/remotes/origin/release", "HEAD")
-	id := strings.TrimSpace(git(t, "rev-parse", "HEAD"))
+	testrepo.Git(t, "update-ref", "refs/remotes/origin/release", "HEAD")
+	id := strings.TrimSpace(testrepo.Git(t, "rev-parse", "HEAD"))
 	files{"shop/web.yaml": scaled(-1)}.write(t, ".")
 	commit(t)
 	for _, base := range []string{"origin/release", "origin/release~0", id} {
 		expect(t, run(t, options{Base: base}), "replicas-deleted shop")
 	}
 	// A CI job for a push checks out the branch's commit, and not the branch.
-	git(t, "update-ref", "refs/remotes/origin/release", "HEAD")
-	git(t, "switch", "--quiet", "--detach")
+	testrepo.Git(t, "update-ref", "refs/remotes/origin/release", "HEAD")
+	testrepo.Git(t, "switch", "--quiet", "--detach")
 	expect(t, run(t, options{Base: id}), "replicas-deleted shop")
 }
 
@@ -133,7 +134,7 @@ func TestPinAtHeadIsThatCommitAtTheBase(t *testing.T) {
 	commit(t)
 	files{"shop/web.yaml": scaled(2)}.write(t, ".")
 	commit(t)
-	git(t, "tag", "v1")
+	testrepo.Git(t, "tag", "v1")
 	files{"shop/web.yaml": scaled(-1)}.write(t, ".")
 	expect(t, run(t, options{Base: "HEAD~1"}), "replicas-deleted shop")
 }
@@ -153,7 +154,7 @@ func TestBorrowedValues(t *testing.T) {
 	}
 	chart("web").with(files{"env/a.yaml": "autoscaling: true\n", "env/deep/shop.yaml": "always: true\n"}).enter(t)
 	commit(t)
-	git(t, "tag", "v1")
+	testrepo.Git(t, "tag", "v1")
 	files{"env/deep/shop.yaml": "always: false\n"}.write(t, ".")
 	commit(t)
 	local, remote := fmt.Sprintf("repoURL: %q, path: web", repoURL), "repoURL: charts.example.com, chart: web, targetRevision: "

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/hpa-handover/hpa-handover/internal/finding"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 )
 
 // The benchmarks of this file run the real program, and fail if a ratio is over its bound.
@@ -159,9 +160,9 @@ func BenchmarkBase(b *testing.B) {
 			}
 			repo.enter(b)
 			// A clone's objects are packed.
-			git(b, "-c", "core.bigFileThreshold=1", "add", "--all")
-			git(b, "-c", "gc.auto=0", "commit", "--quiet", "--message=base")
-			git(b, "repack", "--quiet", "-d")
+			testrepo.Git(b, "-c", "core.bigFileThreshold=1", "add", "--all")
+			testrepo.Git(b, "-c", "gc.auto=0", "commit", "--quiet", "--message=base")
+			testrepo.Git(b, "repack", "--quiet", "-d")
 			shop(scaled(3), "").write(b, ".")
 			for b.Loop() {
 				reportRatios(b, meter(b, program, 1, "shop", "--base", "HEAD"), meter(b, program, 1, "shop"), maxBaseCost)

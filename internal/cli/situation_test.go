@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/hpa-handover/hpa-handover/internal/claim"
 	"github.com/hpa-handover/hpa-handover/internal/deployer"
 	"github.com/hpa-handover/hpa-handover/internal/manifest"
+	"github.com/hpa-handover/hpa-handover/internal/testrepo"
 	"github.com/hpa-handover/hpa-handover/transform"
 )
 
@@ -136,37 +136,16 @@ func (s situation) settings(t *testing.T) *unstructured.Unstructured {
 	return patched(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: argocd}, data: `+asJSON(t, s.Settings)+`}`)
 }
 
-func git(t *testing.T, args ...string) {
-	t.Helper()
-	cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	cmd.Env = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("git %s: %v: %s", args, err, out)
-	}
-}
-
-func writeFiles(t *testing.T, files map[string]string) {
-	for name, text := range files {
-		if text != "" {
-			must(t, os.MkdirAll(filepath.Dir(name), 0o700))
-			must(t, os.WriteFile(name, []byte(text), 0o600))
-		}
-	}
-}
-
 // enter makes the working directory the situation's checkout, and returns the flags that reach its cluster.
 func (s situation) enter(t *testing.T) []string {
 	synced, now := s.revision(t, commit{}), s.revision(t, s.Change)
-	t.Chdir(t.TempDir())
-	writeFiles(t, synced.files)
-	git(t, "init", "--quiet")
-	git(t, "remote", "add", "origin", "https://git.example.com/shop")
-	git(t, "add", "--all")
-	git(t, "commit", "--quiet", "--message=synced")
+	testrepo.Enter(t, "https://git.example.com/shop", synced.files)
+	testrepo.Git(t, "add", "--all")
+	testrepo.Git(t, "commit", "--quiet", "--message=synced")
 	for name := range synced.files {
 		must(t, os.Remove(name))
 	}
-	writeFiles(t, now.files)
+	testrepo.Write(t, ".", now.files)
 	return connectTo(t, s.cluster(t, synced, now))
 }
 

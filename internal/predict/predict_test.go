@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"reflect"
 	"testing"
 
@@ -49,45 +50,68 @@ func TestNextWithNoCountInGit(t *testing.T) {
 	hookless := Plugin{Used: true, HandedOver: true, Initial: 4, Zero: transform.ZeroStart}
 	hook := hookless
 	hook.Hook = true
-	syncs := []Input{
-		{Method: argocd.ClientSide},
-		{Method: argocd.ServerSide, Version: version("2.14.21")},
-		{Method: argocd.ServerSide, Version: version("v3.3.1")},
-		{Method: argocd.ServerSide, Version: version("3.3.2")},
-		{Method: argocd.ClientSide, Plugin: hook},
-		{Method: argocd.ServerSide, Plugin: hook, Version: version("3.2.11")},
-		{Method: argocd.ClientSide, Plugin: hookless, Guards: Guards{Keep: true}},
-		{Method: argocd.Replace},
-		{Method: argocd.Recreate, Plugin: hookless, Guards: Guards{Keep: true}},
+	const (
+		clientSide       = "client-side"
+		serverSide2      = "server-side, on 2.14"
+		serverSide31     = "server-side, on 3.3.1"
+		serverSide33     = "server-side, on 3.3.2"
+		clientSideHook   = "client-side, with the hook"
+		serverSideHook   = "server-side, with the hook"
+		underKeep        = "client-side, under the keep guard"
+		replace          = "Replace"
+		recreateWithKeep = "Replace and Force, under the keep guard"
+	)
+	syncs := map[string]Input{
+		clientSide:       {Method: argocd.ClientSide},
+		serverSide2:      {Method: argocd.ServerSide, Version: version("2.14.21")},
+		serverSide31:     {Method: argocd.ServerSide, Version: version("v3.3.1")},
+		serverSide33:     {Method: argocd.ServerSide, Version: version("3.3.2")},
+		clientSideHook:   {Method: argocd.ClientSide, Plugin: hook},
+		serverSideHook:   {Method: argocd.ServerSide, Plugin: hook, Version: version("3.2.11")},
+		underKeep:        {Method: argocd.ClientSide, Plugin: hookless, Guards: Guards{Keep: true}},
+		replace:          {Method: argocd.Replace},
+		recreateWithKeep: {Method: argocd.Recreate, Plugin: hookless, Guards: Guards{Keep: true}},
 	}
 	const git2, git0 = `{"spec":{"replicas":2}}`, `{"spec":{"replicas":0}}`
 	argo, kubectl := entry(deployer.ArgoManager, "Update", ownsAnnotation), entry(deployer.KubectlManager, "Update", ownsAnnotation)
+	type counts = map[string]int64
+	// These two keep nothing of any live object.
+	always := counts{replace: 1, recreateWithKeep: 4}
 	for name, c := range map[string]struct {
 		live *claim.Workload
-		want []int64
+		// usual is the count after each sync that except does not name.
+		usual  int64
+		except counts
 	}{
-		"scaled since a client-side sync":       {workload(8, git2, argo, scaledBy(deployer.HPAManager)), []int64{1, 8, 8, 8, 8, 8, 8, 1, 4}},
-		"never scaled since a client-side sync": {workload(2, git2, entry(deployer.ArgoManager, "Update", ownsBoth)), []int64{1, 1, 1, 1, 2, 2, 2, 1, 4}},
-		"scaled since kubectl apply":            {workload(8, git2, kubectl, scaledBy(deployer.HPAManager)), []int64{1, 8, 1, 8, 8, 8, 8, 1, 4}},
-		"never scaled since a server-side sync": {workload(5, "", entry(deployer.ArgoManager, "Apply", ownsCount)), []int64{5, 1, 1, 1, 5, 5, 5, 1, 4}},
-		"installed by Helm":                     {workload(5, "", entry("helm", "Update", ownsCount)), []int64{5, 5, 5, 5, 5, 5, 5, 1, 4}},
-		"parked by Git":                         {workload(0, git0, entry(deployer.ArgoManager, "Update", ownsBoth)), []int64{1, 1, 1, 1, 1, 1, 4, 1, 4}},
-		"KEDA's zero":                           {workload(0, `{}`, argo, scaledBy(deployer.KEDAManager)), []int64{0, 0, 0, 0, 1, 1, 4, 1, 4}},
-		"a person's zero":                       {workload(0, git2, argo, scaledBy("kubectl")), []int64{1, 0, 0, 0, 0, 0, 0, 1, 4}},
-		"new":                                   {nil, []int64{1, 1, 1, 1, 1, 1, 4, 1, 4}},
+		"scaled since a client-side sync": {workload(8, git2, argo, scaledBy(deployer.HPAManager)), 8, counts{clientSide: 1}},
+		"never scaled since a client-side sync": {
+			workload(2, git2, entry(deployer.ArgoManager, "Update", ownsBoth)), 1, counts{clientSideHook: 2, serverSideHook: 2, underKeep: 2},
+		},
+		"scaled since kubectl apply": {workload(8, git2, kubectl, scaledBy(deployer.HPAManager)), 8, counts{clientSide: 1, serverSide31: 1}},
+		"never scaled since a server-side sync": {
+			workload(5, "", entry(deployer.ArgoManager, "Apply", ownsCount)), 5, counts{serverSide2: 1, serverSide31: 1, serverSide33: 1},
+		},
+		"installed by Helm": {workload(5, "", entry("helm", "Update", ownsCount)), 5, nil},
+		"parked by Git":     {workload(0, git0, entry(deployer.ArgoManager, "Update", ownsBoth)), 1, counts{underKeep: 4}},
+		"KEDA's zero":       {workload(0, `{}`, argo, scaledBy(deployer.KEDAManager)), 0, counts{clientSideHook: 1, serverSideHook: 1, underKeep: 4}},
+		"a person's zero":   {workload(0, git2, argo, scaledBy("kubectl")), 0, counts{clientSide: 1}},
+		"new":               {nil, 1, counts{underKeep: 4}},
 	} {
-		var before *metav1.ObjectMeta
-		if c.live != nil {
-			before = c.live.DeepCopy()
-		}
-		for i, in := range syncs {
-			in.Workload, in.Live = transform.Ref{Group: "apps", Kind: "Deployment", Name: "web"}, c.live
-			if got, err := Next(in); got.Count != c.want[i] || err != nil {
-				t.Errorf("%s, sync %d: want %d, got %+v, %v", name, i, c.want[i], got, err)
-			}
-		}
-		if c.live != nil && !reflect.DeepEqual(before, &c.live.ObjectMeta) {
-			t.Errorf("%s: the workload was changed", name)
+		for sync, in := range syncs {
+			t.Run(name+"/"+sync, func(t *testing.T) {
+				var before *metav1.ObjectMeta
+				if c.live != nil {
+					before = c.live.DeepCopy()
+				}
+				in.Workload, in.Live = transform.Ref{Group: "apps", Kind: "Deployment", Name: "web"}, c.live
+				want := cmp.Or(always[sync], c.except[sync], c.usual)
+				if got, err := Next(in); got.Count != want || err != nil {
+					t.Errorf("want %d, got %+v, %v", want, got, err)
+				}
+				if c.live != nil && !reflect.DeepEqual(before, &c.live.ObjectMeta) {
+					t.Error("the workload was changed")
+				}
+			})
 		}
 	}
 }
