@@ -102,6 +102,7 @@ func overrideBlocker(file string, overrides mapping) error {
 
 // resolveRefs rewrites the value files that are named as $ref/path. Those of the chart's own tree become paths from
 // its top. Generate reads no file outside that, so from the first of another tree on, they are inlined.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/reposerver/repository/repository.go#L1409
 func (l *Loader) resolveRefs(ctx context.Context, r *rendering, helm *render.Helm, chart Place, expand func(string) string) error {
 	lenders := make([]*Tree, len(helm.ValueFiles))
 	for i, entry := range helm.ValueFiles {

@@ -151,6 +151,7 @@ func (l *Loader) renderSource(ctx context.Context, r *rendering, source *Source)
 }
 
 // BlockNames are the keys of a source that Argo CD forbids beside plugin, and the parameters that stand for them.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/pkg/apis/application/v1alpha1/types.go#L3479
 var BlockNames = []string{"helm", "kustomize", "directory"}
 
 // withParameters adds the source's plugin parameters to those that outrank them.

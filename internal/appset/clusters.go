@@ -64,7 +64,8 @@ func newClusterSource(given *Clusters, spec fields) clusterSource {
 	return clusterSource{given: given, used: new(clusterUse), text: string(text), madeUpName: anyCluster}
 }
 
-// clusters follows ClusterGenerator.GenerateParams in applicationset/generators.
+// clusters follows Argo CD's generator.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/applicationset/generators/cluster.go#L53
 func (e expander) clusters(settings any) ([]fields, error) {
 	var g struct {
 		Selector metav1.LabelSelector `json:"selector"`

@@ -26,7 +26,8 @@ type Ignored struct {
 	// ByPath is set for a JSON pointer or a jq expression.
 	ByPath bool
 	// Managers are the trusted field managers. Argo CD ignores the count only while one of them owns it and Git sets
-	// another (util/argo/managedfields), so they do not cover the deletion of the field.
+	// another, so they do not cover the deletion of the field.
+	// https://github.com/argoproj/argo-cd/blob/v3.2.11/util/argo/managedfields/managed_fields.go#L22
 	Managers []string
 	// Err is set if a jq expression hit a limit. That expression, and those after it, count as covering nothing.
 	Err error
@@ -42,6 +43,7 @@ const ReplicasPointer = "/spec/replicas"
 
 // Matches reports whether the rule selects the workload. Group and kind are globs, so an absent group is the core
 // group; name and namespace are exact, or absent for any.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/util/argo/normalizers/diff_normalizer.go#L193
 func (r IgnoreRule) Matches(ref transform.Ref) bool {
 	return glob.Match(r.Group, ref.Group) && glob.Match(r.Kind, ref.Kind) &&
 		(r.Name == "" || r.Name == ref.Name) && (r.Namespace == "" || r.Namespace == ref.Namespace)

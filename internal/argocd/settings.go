@@ -24,6 +24,7 @@ func IsSettings(obj *unstructured.Unstructured) bool {
 
 // GlobalIgnoreRules returns the ignoreDifferences rules in Argo CD's ConfigMap. They count for every app, as if
 // they were appended to its own.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/util/settings/settings.go#L982
 func GlobalIgnoreRules(settings *unstructured.Unstructured) ([]IgnoreRule, error) {
 	const prefix = "resource.customizations"
 	data, _ := settings.Object["data"].(map[string]any)

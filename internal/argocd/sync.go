@@ -56,7 +56,8 @@ const (
 func (m Method) Replaces() bool { return m == Replace || m == Recreate }
 
 // Method returns how a sync writes an object, from the sync options of its manifest and of the live object.
-// This is applyObject in gitops-engine's sync_context.go, which reads Force only from those, never from the app.
+// Argo CD reads Force only from those, never from the app. This is the engine of v3.2.11, which has no tag of its own:
+// https://github.com/argoproj/gitops-engine/blob/5baed5604d2d/pkg/sync/sync_context.go#L1171
 func (p SyncPolicy) Method(manifest, live []string) Method {
 	either := func(option string) bool { return slices.Contains(manifest, option) || slices.Contains(live, option) }
 	replace := p.Replace || either(OptionReplace)

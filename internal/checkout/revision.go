@@ -119,8 +119,8 @@ func (r *Repo) BranchesOf(revision string) []string {
 
 var commitID = regexp.MustCompile(`^[0-9A-Fa-f]{7,64}$`)
 
-// Target returns the commit of a targetRevision, as lsRemote does in Argo CD's util/git/client.go, or "" if the
-// checkout lacks it.
+// Target returns the commit of a targetRevision, as Argo CD finds it, or "" if the checkout lacks it.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/util/git/client.go#L732
 func (r *Repo) Target(revision string) (string, error) {
 	found, err := r.refs()
 	if err != nil {

@@ -24,6 +24,7 @@ type Tracking struct {
 
 // TrackingOf reads an object's marks. Controllers copy annotations to what they make, so Argo CD trusts only one
 // that names the object itself.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/controller/state.go#L1150
 func TrackingOf(ref transform.Ref, meta *metav1.ObjectMeta) Tracking {
 	t := Tracking{Label: meta.Labels["argocd.argoproj.io/instance"]}
 	if t.Label == "" {

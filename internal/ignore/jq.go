@@ -28,6 +28,7 @@ const (
 )
 
 // jqTimeout is Argo CD's default.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/util/argo/normalizers/diff_normalizer.go#L24
 const jqTimeout = time.Second
 
 // errJQTime is the error of a jq expression that runs too long.
@@ -86,8 +87,9 @@ func (r *jqRunner) run(expression string, object []byte) (bool, error) {
 	return r.results[key], nil
 }
 
-// deletesReplicas runs del(expression) on an object's JSON, as jqNormalizerPatch.Apply does in util/argo/normalizers.
+// deletesReplicas runs del(expression) on an object's JSON, as Argo CD does.
 // An expression that fails deletes nothing; only a limit is an error.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/util/argo/normalizers/diff_normalizer.go#L72
 func deletesReplicas(expression string, object []byte) (bool, error) {
 	var live map[string]any
 	query, err := gojq.Parse("del(" + expression + ")")

@@ -10,6 +10,7 @@ import (
 )
 
 // dropsField reports whether applying a manifest with no count deletes the live one.
+// https://github.com/kubernetes/kubectl/blob/v0.34.0/pkg/cmd/apply/apply.go#L900
 func (in Input) dropsField(live *claim.Workload, claims claim.Claims, method argocd.Method, migration argocd.Migration) bool {
 	if method == argocd.ClientSide {
 		return claims.InLastApplied

@@ -67,6 +67,7 @@ func Controlled(live *claim.Workload) bool {
 func isArgoApply(e metav1.ManagedFieldsEntry) bool { return claim.OwnerOf(e) == claim.ArgoApply }
 
 // clientSideManagers are the owners of last-applied, as kubectl looks for them.
+// https://github.com/kubernetes/kubectl/blob/v0.34.0/pkg/cmd/apply/apply.go#L909
 func clientSideManagers(live *claim.Workload) []string {
 	if live.Annotations[claim.LastApplied] == "" {
 		return nil

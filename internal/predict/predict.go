@@ -61,6 +61,7 @@ const (
 )
 
 // DefaultCount is what the API server gives the built-in kinds, and what a Rollout's controller reads for no count.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.2/pkg/apis/apps/v1/defaults.go#L39
 const DefaultCount = 1
 
 // Prediction is the result of a sync.
@@ -142,6 +143,7 @@ func (in Input) next(claims claim.Claims) (Prediction, error) {
 
 // selfHeals reports whether the app has the plugin already, and a claim has come back since its last sync. No commit
 // then stands between that difference and its repair, and Argo CD runs hooks only for a new commit or source.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/controller/appcontroller.go#L2207-L2216
 func (in Input) selfHeals(claims claim.Claims) bool {
 	if !in.Policy().SelfHeal || !in.Plugin.HandedOver || in.Plugin.FirstSync || in.Live == nil || !claims.Stale() {
 		return false
@@ -166,6 +168,8 @@ func (in Input) method(live *claim.Workload) argocd.Method {
 }
 
 // applied returns the count in the manifest that Argo CD sends, and the cause if there is one.
+// Under RespectIgnoreDifferences it copies what a rule covers from the live object.
+// https://github.com/argoproj/argo-cd/blob/v3.2.11/controller/sync.go#L437
 func (in Input) applied(live claim.Claims) (GitCount, Cause) {
 	git := in.Git
 	if in.Plugin.HandedOver {
