@@ -108,3 +108,33 @@ func TestCommandsAgree(t *testing.T) {
 		}
 	})
 }
+
+// These ids stand in annotations on users' objects.
+func TestABroaderIDSilencesAFinding(t *testing.T) {
+	all := []string{"check", "plan", "audit"}
+	for _, c := range []struct {
+		situation, id string
+		silent        []string
+	}{
+		{"exposed", "count-falls", all},
+		{"rule-without-respect", "replicas-set", all},
+		{"adopting-without-hook", "stale-claim", all},
+		{"adopting-without-hook", "count-falls", all},
+		{"replace-and-force", "count-falls", all},
+		{"leaves-plugin", "replicas-set", []string{"plan"}},
+		{"replace-with-hook", "count-falls", nil},
+		{"mode-disabled", "count-falls", nil},
+	} {
+		t.Run(c.situation+" with "+c.id, func(t *testing.T) {
+			s := readSituation(t, c.situation)
+			annotate := json.RawMessage(`{"metadata": {"annotations": {"hpa-handover/ignore": "` + c.id + `"}}}`)
+			s.Synced.App = json.RawMessage(asJSON(t, patched(t, usualApp, s.Synced.App, annotate)))
+			outcomes := s.ask(t)
+			for _, command := range all {
+				if silent := outcomes[command].status == exitOK; silent != slices.Contains(c.silent, command) {
+					t.Errorf("%s: silent is %t: %+v", command, silent, outcomes[command])
+				}
+			}
+		})
+	}
+}

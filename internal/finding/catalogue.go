@@ -83,5 +83,4 @@ var broader = map[ID][]ID{
 	IgnoreMismatch:       {CountFalls, ReplicasSet},
 	LeavesPlugin:         {CountFalls},
 	ReplicasDeleted:      {CountFalls, StaleClaim},
-	Replace:              {CountFalls},
 }

@@ -39,6 +39,10 @@ func (e *evaluation) gitSetsCount() {
 	switch miss, correction := e.nearMiss(); {
 	case leaves:
 		id = LeavesPlugin
+		// In a review of the change, a replicas-set that was accepted before the plugin must not hide this.
+		if !e.Assumed {
+			f.alsoSilencedBy = ReplicasSet
+		}
 		f.Message = fmt.Sprintf("The plugin no longer hands the workload over, so Git's %s applies again.", gitField(e.Git))
 		if !e.Plugin.Used {
 			f.Where = AtSource
@@ -136,6 +140,9 @@ func (e *evaluation) replaceResets() {
 		f.Standing = true
 	case p.Method == argocd.Recreate:
 		f.Message += " With " + argocd.OptionForce + ", every sync deletes the workload."
+	}
+	if p.Cause != predict.HookRefuses && !f.Standing {
+		f.alsoSilencedBy = CountFalls
 	}
 	e.overridden = true
 	e.report(Replace, f, fix)

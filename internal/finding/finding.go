@@ -40,6 +40,8 @@ type Finding struct {
 	Standing bool `json:"-"`
 	// fallsTo is the count that an error leaves, and fallsFrom the most that the autoscalers allow.
 	fallsTo, fallsFrom int64
+	// alsoSilencedBy is an id that suppresses this case, beside those in broader.
+	alsoSilencedBy ID
 }
 
 // Where is a part of a workload's manifest, or of its Application.
@@ -66,7 +68,7 @@ func (f Finding) WorseThan(other Finding) bool {
 func (f Finding) SuppressedBy(annotations ...map[string]string) bool {
 	for _, set := range annotations {
 		for entry := range strings.SplitSeq(set[transform.AnnotationIgnore], ",") {
-			if id := ID(strings.TrimSpace(entry)); id == f.ID || slices.Contains(broader[f.ID], id) {
+			if id := ID(strings.TrimSpace(entry)); id == f.ID || id != "" && id == f.alsoSilencedBy || slices.Contains(broader[f.ID], id) {
 				return true
 			}
 		}

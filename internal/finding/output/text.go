@@ -67,7 +67,7 @@ func (t text) report(r view) {
 	style := green
 	if exposed {
 		style = red
-	} else if len(r.Findings)+len(r.Skipped) > 0 {
+	} else if len(r.Findings)+len(r.Skipped) > 0 || slices.ContainsFunc(r.Workloads, isUnknown) {
 		style = yellow
 	}
 	t.line(t.paint(style, line))
@@ -140,3 +140,5 @@ func Findings(findings []finding.Finding, terminal Terminal) []byte {
 	}
 	return t.out.Bytes()
 }
+
+func isUnknown(w finding.Workload) bool { return w.State == finding.Unknown }
