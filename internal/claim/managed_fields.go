@@ -28,7 +28,7 @@ func Disown(before []metav1.ManagedFieldsEntry, drops func(Owner) bool) ([]metav
 
 // Own returns the entries with spec.replicas added to the owner's, which is made if need be. A new entry of the
 // operation Update needs a time: above ten of them, the API server merges the oldest into "ancient-changes".
-// https://github.com/kubernetes/apimachinery/blob/v0.34.3/pkg/util/managedfields/internal/capmanagers.go
+// https://github.com/kubernetes/apimachinery/blob/v0.34.2/pkg/util/managedfields/internal/capmanagers.go
 func Own(before []metav1.ManagedFieldsEntry, owner Owner, apiVersion string, now *metav1.Time) ([]metav1.ManagedFieldsEntry, error) {
 	after := slices.Clone(before)
 	i := slices.IndexFunc(after, func(e metav1.ManagedFieldsEntry) bool { return OwnerOf(e) == owner })

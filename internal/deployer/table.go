@@ -58,7 +58,6 @@ var table = []Deployer{
 		Writes: "either kind of apply, or replace", Fix: "pass --force-conflicts to kubectl apply --server-side",
 	},
 	{
-		// https://github.com/helm/helm/blob/v4.2.4/pkg/kube/client.go#L806
 		Name: "Helm", Managers: Names{HelmManager},
 		Writes: "a three-way patch; from Helm 4, server-side apply", Fix: "pass --force-conflicts to helm upgrade",
 	},

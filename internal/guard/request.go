@@ -35,7 +35,7 @@ func (r Request) Writer() (string, deployer.Deployer) {
 }
 
 // namedAfterProgram finds the entry of a client that sent no field manager, and so made no server-side apply.
-// https://github.com/kubernetes/apiserver/blob/v0.34.3/pkg/endpoints/handlers/create.go#L250
+// https://github.com/kubernetes/apiserver/blob/v0.34.2/pkg/endpoints/handlers/create.go#L259
 func (r Request) namedAfterProgram() string {
 	if owners := r.New.Claims.Owners; r.changesCount() && len(owners) > 0 {
 		return owners[0].Manager

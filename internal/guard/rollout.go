@@ -62,7 +62,7 @@ type condition struct {
 }
 
 // ReadRollout reads a workload's status as the health checks do that a sync wave waits for.
-// https://github.com/argoproj/gitops-engine/tree/v0.7.3/pkg/health
+// https://github.com/argoproj/gitops-engine/tree/5baed5604d2d/pkg/health
 func ReadRollout(text []byte) (Rollout, error) {
 	var f rolloutFields
 	if err := json.Unmarshal(text, &f); err != nil {

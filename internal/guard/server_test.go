@@ -189,7 +189,7 @@ func (s *server) mutate(c client, obj *unstructured.Unstructured, called bool) {
 }
 
 // sameButForTimes is the API server's test for a write that it need not store.
-// https://github.com/kubernetes/apiserver/blob/v0.34.3/pkg/endpoints/handlers/fieldmanager/equality.go
+// https://github.com/kubernetes/apiserver/blob/v0.34.2/pkg/endpoints/handlers/fieldmanager/equality.go
 func sameButForTimes(a, b *unstructured.Unstructured) bool {
 	timeless := func(obj *unstructured.Unstructured) object {
 		obj = obj.DeepCopy()
