@@ -39,6 +39,9 @@ func (s Setter) Autoscaled() bool {
 	return s == ByScaler || s == ByWebhook || s == ByAutoscaler || s == ByUnknownScaler
 }
 
+// Hidden reports whether Argo CD's diff rule hides the count.
+func (s Setter) Hidden() bool { return s == ByWebhook || s == ByAutoscaler }
+
 var notScalers = deployer.NeverScale()
 
 // SetterOf tells who one owner of the count is.

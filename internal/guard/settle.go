@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hpa-handover/hpa-handover/internal/claim"
@@ -52,7 +50,7 @@ func Settle(s Stored, waited Waited) Step {
 		return Step{Action: HandBack}
 	case !record.Settling:
 		return s.retire(waited)
-	case setter != claim.ByWebhook && setter != claim.ByAutoscaler:
+	case !setter.Hidden():
 		// A person has set the count since the release, and wins.
 		return Step{Action: Close}
 	case s.missedARelease(s.Deployers):
@@ -74,9 +72,8 @@ func Settle(s Stored, waited Waited) Step {
 
 // retire is for an autoscaler that went with no release. That is a person who pins the count.
 func (s Stored) retire(waited Waited) Step {
-	setter := s.Claims.Setter
 	switch {
-	case setter != claim.ByWebhook && setter != claim.ByAutoscaler, s.Scaled():
+	case !s.Claims.Setter.Hidden(), s.Scaled():
 		return Step{Action: Nothing}
 	case !waited.Both():
 		return Step{Action: Wait}
@@ -88,8 +85,7 @@ func (s Stored) retire(waited Waited) Step {
 // That apply was a release which removes only the autoscaler.
 func (s Stored) Pruned() Step {
 	_, owes := owed(s.Claims.Record.Asked, s.Count())
-	setter := s.Claims.Setter
-	if owes && !s.Claims.Record.Settling && (setter == claim.ByWebhook || setter == claim.ByAutoscaler) {
+	if owes && !s.Claims.Record.Settling && s.Claims.Setter.Hidden() {
 		return Step{Action: Reopen}
 	}
 	return Step{Action: Nothing}
@@ -116,9 +112,12 @@ func (s Stored) Marks(action Action, now *metav1.Time) (claim.Marks, error) {
 		if action == Retire {
 			record.Pinned = new(s.Count())
 		}
-		hidden := []claim.Setter{claim.ByWebhook, claim.ByAutoscaler, claim.ByReconciler}
+		drops := func(o claim.Owner) bool {
+			setter := s.Claims.SetterOf(o)
+			return setter.Hidden() || setter == claim.ByReconciler
+		}
 		var err error
-		marks.ManagedFields, err = claim.Disown(s.ManagedFields, func(o claim.Owner) bool { return slices.Contains(hidden, s.Claims.SetterOf(o)) })
+		marks.ManagedFields, err = claim.Disown(s.ManagedFields, drops)
 		if err != nil {
 			return claim.Marks{}, err
 		}
@@ -152,7 +151,7 @@ func AttentionOf(claims claim.Claims) Attention {
 	switch {
 	case claims.Record.Settling, claims.Setter == claim.ByReconciler:
 		return Now
-	case claims.Record.Kept != nil, claims.Setter == claim.ByWebhook, claims.Setter == claim.ByAutoscaler:
+	case claims.Record.Kept != nil, claims.Setter.Hidden():
 		return IfUnscaled
 	}
 	return Never
